@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from aimarkerfinder.io.description import ReaderLog
+from aimarkerfinder.data.decisions import DecisionLog
 from aimarkerfinder.io.readers.matrix_file import read_matrix
 from aimarkerfinder.io.readers.names import normalize_sample_name
 from aimarkerfinder.io.readers.options import ReaderOptions
@@ -533,7 +533,7 @@ def load_dataset(directory, table, sheet=None, **options):
 
 
 def load_matrix(directory, table, known_samples=(), required_features=(), **options):
-    path, log = write_file(directory / "table.dat", table), ReaderLog()
+    path, log = write_file(directory / "table.dat", table), DecisionLog()
     known_samples = set(map(normalize_sample_name, known_samples))
     return read_matrix(path, ReaderOptions(**options), known_samples, required_features, log)[0], log
 

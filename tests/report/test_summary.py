@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from helpers import create_dataset
 
-from aimarkerfinder.io.description import ReaderLog
+from aimarkerfinder.data.decisions import DecisionLog
 from aimarkerfinder.outcomes import ContinuousOutcome, SurvivalOutcome
 from aimarkerfinder.report.summary import summarize_dataset
 
@@ -19,5 +19,5 @@ TIMES = np.array([1.0, 2.0, 3.0, 40.0])
 )
 def test_summary_counts_missing_values_and_covariates(outcome, expected):
     dataset = create_dataset([[1, 2], [3, np.nan], [5, 6], [7, 8]], outcome, covariates={"age": ["", "", "", "50"]})
-    lines = summarize_dataset(dataset, ReaderLog())
+    lines = summarize_dataset(dataset, DecisionLog())
     assert lines == [expected, "Features: 2", "Missing values: 1 (12.5%)", "Missing covariate values: 3 of 'age'"]

@@ -5,7 +5,8 @@ import pytest
 
 from aimarkerfinder.analysis.adjustment import ColumnAdjustment
 from aimarkerfinder.data import Provenance, StudyDesign
-from aimarkerfinder.io.description import Description, ReaderLog
+from aimarkerfinder.data.decisions import Decision, DecisionLog
+from aimarkerfinder.io.description import Description
 from aimarkerfinder.report.data import Evaluation
 from aimarkerfinder.report.outcomes import create_sections
 from aimarkerfinder.report.verdict import build_verdict, format_verdict_text
@@ -77,7 +78,7 @@ def test_associated_columns_are_stated(data, adjustment, expected):
 def test_key_decisions_annotations_and_a_confounder_reach_the_first_page(create_report_data):
     study = simulate(40, 20, 1, 4)
     dataset, marker = study.to_dataset(), study.features[study.planted[0]]
-    (log := ReaderLog(decisions=["A minor decision."])).add_key_decision("The plates are batches.")
+    log = DecisionLog([Decision("layout", "A minor decision."), Decision("batches", "The plates are batches.")])
     description = Description(
         layout="plain",
         input_names=[],

@@ -14,7 +14,8 @@ from aimarkerfinder.analysis.participants import tabulate_participants
 from aimarkerfinder.cli.console import print_lines
 from aimarkerfinder.cli.wording import word_options
 from aimarkerfinder.data import Dataset
-from aimarkerfinder.io.description import Description, ReaderLog
+from aimarkerfinder.data.decisions import DecisionLog
+from aimarkerfinder.io.description import Description
 from aimarkerfinder.nn.autoencoder import Autoencoder
 from aimarkerfinder.pipeline.augment import TrainingSet
 from aimarkerfinder.pipeline.fitted import FittedPipeline, PredictionResult
@@ -138,7 +139,7 @@ def _compute_model_details(training_set: TrainingSet, fitted: FittedPipeline) ->
 def render_external_report(
     fitted: FittedPipeline,
     dataset: Dataset,
-    log: ReaderLog,
+    log: DecisionLog,
     result: PredictionResult,
     validation: ExternalValidation,
     input_names: list[str],

@@ -19,6 +19,7 @@ class StudyDesign:
     subjects: list[str] | None = None
     batches: list[str] | None = None
     covariates: dict[str, list[str]] = field(default_factory=dict)
+    run_order: list[str] | None = None
 
     @property
     def confounder_columns(self) -> dict[str, list[str]]:
@@ -36,6 +37,7 @@ class StudyDesign:
             subjects=self.subjects and take_cells(self.subjects),
             batches=self.batches and take_cells(self.batches),
             covariates={name: take_cells(cells) for name, cells in self.covariates.items()},
+            run_order=self.run_order and take_cells(self.run_order),
         )
 
     def encode_confounders(self, training_rows: IntArray, sample_count: int) -> Float64Array:

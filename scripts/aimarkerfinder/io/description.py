@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from aimarkerfinder.data import Dataset, Provenance
+from aimarkerfinder.data.decisions import DecisionLog
 from aimarkerfinder.exceptions import InputError
 
 # Headings of annotations that name a feature in words, the most preferred first.
@@ -18,29 +19,6 @@ LABEL_PATTERNS = tuple(
 )
 UNINFORMATIVE_LABELS = ("", "na", "n/a", "nan", "unknown", "null", "none")
 RANK_PATTERN = re.compile(r"[a-z]__")
-
-
-@dataclass
-class ReaderLog:
-    """The readers' `decisions` and `cautions`, as sentences, and the names that they `left_out`, by reason.
-
-    `key_decisions` repeats those decisions that change the result enough for the report's first page.
-    """
-
-    decisions: list[str] = field(default_factory=list)
-    cautions: list[str] = field(default_factory=list)
-    left_out: dict[str, list[str]] = field(default_factory=dict)
-    key_decisions: list[str] = field(default_factory=list)
-
-    def leave_out(self, reason: str, names: Iterable[str]) -> None:
-        """Record that `names` were left out for `reason`."""
-        for name in names:
-            self.left_out.setdefault(reason, []).append(name)
-
-    def add_key_decision(self, sentence: str) -> None:
-        """Record a decision that the report's first page states too."""
-        self.decisions.append(sentence)
-        self.key_decisions.append(sentence)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,7 +47,7 @@ class Description:
     annotations: dict[str, list[str]]
     sample_columns: dict[str, list[str]]
     provenance: Provenance
-    log: ReaderLog
+    log: DecisionLog
 
     def get_label(self, feature_id: str) -> str:
         """Return the feature's gene, its compound or the last rank of its lineage; empty if the id says as much."""

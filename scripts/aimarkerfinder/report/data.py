@@ -11,7 +11,8 @@ from aimarkerfinder.analysis.coefficients import Coefficient
 from aimarkerfinder.analysis.embedding import Projection
 from aimarkerfinder.analysis.intervals import Estimate
 from aimarkerfinder.analysis.partial_dependence import PartialDependence
-from aimarkerfinder.io.description import Description, ReaderLog
+from aimarkerfinder.data.decisions import DecisionLog
+from aimarkerfinder.io.description import Description
 from aimarkerfinder.models.formula import Term
 from aimarkerfinder.models.kan import KanEdges
 from aimarkerfinder.nn.autoencoder import Autoencoder
@@ -168,7 +169,7 @@ class ExternalReportData:
     input_names: list[str]
     report_date: date
     sample_ids: list[str]
-    log: ReaderLog
+    log: DecisionLog
     result: PredictionResult
     validation: ExternalValidation
     participants: pd.DataFrame | None

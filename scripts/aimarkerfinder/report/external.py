@@ -49,7 +49,7 @@ def build_external_blocks(data: ExternalReportData, sections: OutcomeSections[An
     yield from create_paragraphs(number_citations([" ".join(_describe_methods(data, sections, evaluation))]))
     yield Block("heading", "What was read")
     lines = [
-        *data.log.decisions,
+        *map(str, data.log.decisions),
         *summarize_left_out(data.log.left_out, max_names=MAX_LISTED_NAMES),
         *summarize_left_out(data.validation.left_out, "Not scored", MAX_LISTED_NAMES),
     ]

@@ -149,7 +149,10 @@ def _build_sample_section(data: ReportData, sections: OutcomeSections[Any], grou
 def _build_input_section(data: ReportData) -> Iterator[Block]:
     lines = []
     if description := data.description:
-        lines = [*description.log.decisions, *summarize_left_out(description.log.left_out, max_names=MAX_LISTED_NAMES)]
+        lines = [
+            *map(str, description.log.decisions),
+            *summarize_left_out(description.log.left_out, max_names=MAX_LISTED_NAMES),
+        ]
     lines += summarize_training_set(data.training_set, MAX_LISTED_NAMES)
     if data.left_out:
         lines.append("The workbook's sheet 'Left out' lists every name.")

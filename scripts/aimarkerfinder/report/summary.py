@@ -22,7 +22,7 @@ from aimarkerfinder.utils.formatting import format_names
 if TYPE_CHECKING:
     import pandas as pd
 
-    from aimarkerfinder.io.description import ReaderLog
+    from aimarkerfinder.data.decisions import DecisionLog
     from aimarkerfinder.pipeline.augment import TrainingSet
     from aimarkerfinder.pipeline.fitted import FittedPipeline
     from aimarkerfinder.selection.panel import Panel
@@ -38,7 +38,7 @@ SIGNAL_CLAUSES: dict[OutcomeKind, str] = {
 CONSOLE_METRICS = ("auc", "accuracy", "balanced_accuracy", "r2", "rmse", "concordance", "features")
 
 
-def summarize_dataset(dataset: Dataset, log: "ReaderLog") -> list[str]:
+def summarize_dataset(dataset: Dataset, log: "DecisionLog") -> list[str]:
     """Return what was read: the sizes, the missing values, and the readers' decisions and cautions."""
     lines = [f"Samples: {len(dataset.sample_ids)} ({describe_outcome(dataset.get_outcome())})"]
     if dataset.design.subjects:
@@ -49,7 +49,11 @@ def summarize_dataset(dataset: Dataset, log: "ReaderLog") -> list[str]:
     if covariates := dataset.design.covariates:
         counts = ", ".join(f"{cells.count('')} of '{name}'" for name, cells in covariates.items())
         lines.append(f"Missing covariate values: {counts}")
-    lines += [*log.decisions, *(f"Caution: {caution}" for caution in log.cautions), *summarize_left_out(log.left_out)]
+    lines += [
+        *map(str, log.decisions),
+        *(f"Caution: {caution}" for caution in log.cautions),
+        *summarize_left_out(log.left_out),
+    ]
     return lines + [
         f"Identical samples, counted as one subject: {format_names(names, MAX_LISTED_NAMES)}"
         for names in list_identical_samples(dataset)

@@ -7,7 +7,7 @@ import numpy as np
 
 from aimarkerfinder import __version__
 from aimarkerfinder.data import Dataset
-from aimarkerfinder.io.description import ReaderLog
+from aimarkerfinder.data.decisions import DecisionLog
 from aimarkerfinder.models.links import ClassLink, SurvivalLink
 from aimarkerfinder.outcomes import CategoricalOutcome, SurvivalOutcome
 from aimarkerfinder.pipeline.augment import TrainingSet
@@ -19,7 +19,7 @@ from aimarkerfinder.selection.panel import Panel
 
 
 def format_summary_json(
-    dataset: Dataset, log: ReaderLog, training_set: TrainingSet, panel: Panel, fitted: FittedPipeline
+    dataset: Dataset, log: DecisionLog, training_set: TrainingSet, panel: Panel, fitted: FittedPipeline
 ) -> str:
     """Return the content of summary.json. With several layers, `layers` has the preprocessing of each."""
     layers = {
@@ -39,7 +39,7 @@ def format_summary_json(
         "features": len(dataset.feature_ids),
         "missing_values": int(np.isnan(dataset.values).sum()),
         "missing_covariates": {name: cells.count("") for name, cells in dataset.design.covariates.items()},
-        "reading": log.decisions,
+        "reading": [str(decision) for decision in log.decisions],
         "left_out": log.left_out | training_set.dropped_features,
         "identical_samples": list_identical_samples(dataset),
         **({"layers": layers} if len(layers) > 1 else next(iter(layers.values()))),

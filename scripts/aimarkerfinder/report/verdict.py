@@ -65,7 +65,7 @@ def build_verdict(data: ReportData, sections: OutcomeSections[Any]) -> Verdict:
     """Word the results in `data`."""
     evaluation = data.evaluation if data.fitted.markers else None
     decisions = [
-        *(data.description.log.key_decisions if data.description else []),
+        *map(str, data.description.log.key_decisions if data.description else []),
         *list_normalization_decisions(data.training_set),
         *(sections.list_decisions() if data.fitted.markers else []),
     ]

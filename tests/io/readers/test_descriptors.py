@@ -47,7 +47,7 @@ def test_a_known_heading_or_serial_number_is_left_out_anywhere(files, kind, posi
     dataset, description = files.read(insert_columns(table, {heading: cells}, index))
     assert dataset.feature_ids == list(table.columns[2:])
     np.testing.assert_allclose(np.array(description.sample_columns[heading], dtype=float), cells)
-    assert any(heading in sentence for sentence in description.log.key_decisions)
+    assert any(heading in decision.value for decision in description.log.key_decisions)
 
 
 @pytest.mark.parametrize(
@@ -104,7 +104,7 @@ def test_options_bring_a_descriptor_back(files):
     assert dataset.design.covariates.keys() == {"Age", "f5"}
     assert dataset.design.covariates["Age"] == list(map(str, AGES))
     assert "f3" in dataset.feature_ids
-    assert "First and last feature: 'f0', 'f59'" in description.log.decisions
+    assert "First and last feature: 'f0', 'f59'" in [decision.value for decision in description.log.decisions]
 
 
 def test_a_numeric_descriptor_is_not_a_class_candidate(files):

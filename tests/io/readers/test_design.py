@@ -50,7 +50,7 @@ def test_replicates_are_found_whatever_their_names(files, pattern):
     correlation = 0.95 if pattern == "S{row}" else 0.4
     dataset, description = files.read(simulate_replicates(TRIPLICATES, correlation, len(pattern), sample_ids))
     assert_same_groups(dataset.design.subjects, TRIPLICATES)
-    assert "60 samples are treated as 20 subjects" in description.log.key_decisions[0]
+    assert "60 samples are treated as 20 subjects" in description.log.key_decisions[0].value
 
 
 @pytest.mark.parametrize("heading", ["host_subject_id", "BioReplicate", "USUBJID", "Cage", "Tier-Nr", "Kennung"])
@@ -118,7 +118,7 @@ def test_a_technical_column_is_the_batch(files, heading, levels):
     )
     assert_same_groups(dataset.design.batches, IS_SECOND_PLATE)
     assert dataset.design.subjects is None
-    assert heading in description.log.key_decisions[0]
+    assert heading in description.log.key_decisions[0].value
 
 
 def test_two_technical_columns_are_combined_if_both_matter(files):

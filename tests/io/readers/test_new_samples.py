@@ -39,7 +39,9 @@ def test_renumbered_peaks_are_matched_on_mz_and_retention_time(files):
     table = export_peaks(np.roll(range(1, 21), 1), MASSES + 0.002, RETENTION_TIMES + 0.1)
     new, log = files.read_new(table, training, ["5", "6"], optional_feature_ids=["1", "20"])
     np.testing.assert_array_equal(new.values, VALUES[:, [4, 5, 0, 19]])
-    assert "Matched by their annotations, not their names: '5 = 4', '6 = 5'" in log.decisions
+    assert "Matched by their annotations, not their names: '5 = 4', '6 = 5'" in [
+        decision.value for decision in log.decisions
+    ]
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,8 @@ from aimarkerfinder.cli.console import print_lines
 from aimarkerfinder.cli.files import check_outputs, write_outputs
 from aimarkerfinder.cli.reading import get_reader_options, get_user_files
 from aimarkerfinder.data import Dataset
+from aimarkerfinder.data.decisions import DecisionLog
 from aimarkerfinder.exceptions import InputError, mark_option, prefix_errors
-from aimarkerfinder.io.description import ReaderLog
 from aimarkerfinder.io.readers.new_samples import read_new_samples
 from aimarkerfinder.io.storage import load_stored
 from aimarkerfinder.models.links import ClassLink
@@ -34,7 +34,7 @@ def execute_command(options: Namespace) -> None:
     dataset, log = _read_samples(options, fitted)
     with prefix_errors(options.table[0]):
         result = fitted.predict_with_flags(dataset, options.classifier, options.reference)
-    print_lines(*log.decisions, *log.cautions, *summarize_left_out(log.left_out))
+    print_lines(*map(str, log.decisions), *log.cautions, *summarize_left_out(log.left_out))
     print_lines(*summarize_predictions(fitted, options.classifier, result))
     print_lines(*list_cautions(fitted, dataset.sample_ids, result))
     outputs: dict[Path | None, str | bytes] = {
@@ -48,7 +48,7 @@ def execute_command(options: Namespace) -> None:
     write_outputs(outputs)
 
 
-def _read_samples(options: Namespace, fitted: FittedPipeline) -> tuple[Dataset, ReaderLog]:
+def _read_samples(options: Namespace, fitted: FittedPipeline) -> tuple[Dataset, DecisionLog]:
     link = fitted.model.link
     return read_new_samples(
         options.table,
@@ -63,7 +63,7 @@ def _read_samples(options: Namespace, fitted: FittedPipeline) -> tuple[Dataset, 
 
 
 def _score_predictions(
-    options: Namespace, fitted: FittedPipeline, dataset: Dataset, log: ReaderLog, result: PredictionResult
+    options: Namespace, fitted: FittedPipeline, dataset: Dataset, log: DecisionLog, result: PredictionResult
 ) -> dict[Path | None, str | bytes]:
     """Print the performance, and return the files that show it. These imports would slow a plain prediction."""
     from aimarkerfinder.report.result_tables import format_frame

@@ -1,34 +1,19 @@
-"""Upgrade the content of a stored file to the current format version.
-
-Each function takes the decoded JSON of format version 1 and returns that of version 2. Keys that it doesn't know pass
-through, so that the schema rejects them.
-"""
+"""Upgrade stored files to the current format version. No other package knows an earlier version."""
 
 from collections.abc import Callable
 from typing import Any
 
-from aimarkerfinder.io.migrations.description import upgrade_description
-from aimarkerfinder.io.migrations.files import (
-    upgrade_autoencoder,
-    upgrade_model,
-    upgrade_panel,
-    upgrade_shard,
-    upgrade_training_set,
-    upgrade_validation,
-)
+from aimarkerfinder.io.migrations import version_1, version_2
+from aimarkerfinder.io.migrations.common import RecordUpgrades
 
 
-def upgrade_content(kind_name: str, content: Any, version: int, get_array: Callable[[Any], Any]) -> Any:
-    """Return `content` in the current format. `get_array` resolves an array's stored form to numbers."""
-    if version > 1:
-        return content
-    upgrades: dict[str, Callable[[Any], Any]] = {
-        "description": upgrade_description,
-        "training set": lambda stored: upgrade_training_set(stored, get_array),
-        "autoencoder": upgrade_autoencoder,
-        "panel": upgrade_panel,
-        "model": upgrade_model,
-        "validation part": upgrade_shard,
-        "validation": upgrade_validation,
-    }
-    return upgrades[kind_name](content)
+def upgrade_content(
+    kind_name: str, content: Any, version: int, get_array: Callable[[Any], Any]
+) -> tuple[Any, RecordUpgrades]:
+    """Return `content` in format version 2 or later, and the upgrades that its records still need.
+
+    `get_array` resolves an array's stored form to numbers.
+    """
+    if version < 2:
+        content = version_1.upgrade_content(kind_name, content, get_array)
+    return content, version_2.UPGRADES if version < 3 else {}

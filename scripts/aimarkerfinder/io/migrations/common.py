@@ -1,8 +1,11 @@
 """Helpers for migrations."""
 
+from collections.abc import Callable
 from typing import Any
 
 Stored = dict[str, Any]
+# For each record type that changed: a function from its stored keys to those of the next format version.
+RecordUpgrades = dict[type, Callable[[Stored], Stored]]
 
 
 def rename_keys(stored: Stored, **new_keys: str) -> Stored:

@@ -34,7 +34,7 @@ def read_annotations(source: Source) -> Annotations:
                 columns[f"{heading} [2]" if heading in columns else heading] = cells
         by_layer.append(columns)
     if joined_count:
-        source.log.decisions.append(f"Annotations: for {joined_count} features, from a table of their own")
+        source.log.decide("reading", f"Annotations: for {joined_count} features, from a table of their own")
     elif path:
         raise InputError(
             f"{path}: the annotations have none of the features {format_names(source.feature_ids, 4)}. Use the same "

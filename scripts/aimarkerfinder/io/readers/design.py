@@ -65,10 +65,11 @@ def build_design(source: Source, rows: list[int], fields: Fields, roles: Roles, 
         elif used_groupings:
             columns = [unify_spelling(grouping.labels, log) for grouping in used_groupings]
             batches = [" / ".join(labels) for labels in zip(*columns, strict=True)]
-            log.add_key_decision(
+            log.decide(
+                "study",
                 f"The {len(set(batches))} groups given by {' and '.join(g.origin for g in used_groupings)} "
                 f"({format_names(sorted(set(batches)), 3)}) are treated as batches. If they are not, set "
-                f"{mark_option('batch_column')} to another column or to '{NO_COLUMN}'."
+                f"{mark_option('batch_column')} to another column or to '{NO_COLUMN}'.",
             )
 
     if (
@@ -96,7 +97,7 @@ def build_design(source: Source, rows: list[int], fields: Fields, roles: Roles, 
             used_groupings += [grouping for grouping, _ in replicates.evidence]
             if grouping.heading:
                 roles = Roles(roles.columns | {"subject": grouping.heading}, roles.covariates)
-            log.add_key_decision(_describe_replicates(dataset.sample_ids, subjects, *replicates.evidence[0]))
+            log.decide("study", _describe_replicates(dataset.sample_ids, subjects, *replicates.evidence[0]))
 
     design = StudyDesign(subjects, batches, read_covariates(source, rows, roles.covariates))
     used_headings = [*roles.headings, *(grouping.heading for grouping in used_groupings)]

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Collection
 
+from aimarkerfinder.data.decisions import DecisionLog
 from aimarkerfinder.exceptions import InputError, mark_option
-from aimarkerfinder.io.description import ReaderLog
 from aimarkerfinder.io.readers.fields import Fields
 from aimarkerfinder.io.readers.layouts import RANKS, Layout
 from aimarkerfinder.io.readers.matrix import Matrix
@@ -30,7 +30,7 @@ def find_control_types(layout: Layout, sample_ids: list[str], fields: Fields) ->
     return control_types
 
 
-def drop_non_features(matrix: Matrix, rank: str | None, kept_names: Collection[str], log: ReaderLog) -> Matrix:
+def drop_non_features(matrix: Matrix, rank: str | None, kept_names: Collection[str], log: DecisionLog) -> Matrix:
     """Leave out unassigned counts, flagged features, and rows that repeat the counts of others, except `kept_names`."""
     names, layout = matrix.feature_ids, matrix.layout
     reasons = _find_other_ranks(names, layout, rank, log)
@@ -51,7 +51,7 @@ def drop_non_features(matrix: Matrix, rank: str | None, kept_names: Collection[s
     return matrix.take_features([index for index in range(len(names)) if index not in reasons]) if reasons else matrix
 
 
-def _find_other_ranks(names: list[str], layout: Layout, rank: str | None, log: ReaderLog) -> dict[int, str]:
+def _find_other_ranks(names: list[str], layout: Layout, rank: str | None, log: DecisionLog) -> dict[int, str]:
     clades = names if layout.hierarchy == "ranks" else []
     ranks = [RANKS_BY_PREFIX.get(re.split(r"[|;] ?", clade)[-1][:3], "") for clade in clades]
     if rank and rank not in ranks:
@@ -59,5 +59,5 @@ def _find_other_ranks(names: list[str], layout: Layout, rank: str | None, log: R
     # Strains are used only on request.
     if not (rank := rank or next((rank for rank in RANKS[-2::-1] if rank in ranks), "")):
         return {}
-    log.decisions.append(f"Rank: {rank}")
+    log.decide("reading", f"Rank: {rank}")
     return {index: "clades of other ranks" for index, other in enumerate(ranks) if other != rank}

@@ -63,7 +63,7 @@ def find_feature_columns(
             for key, column in matches.items()
             if ids[key] in required_ids and key.casefold() != new_ids[column].casefold()
         ]:
-            source.log.decisions.append(f"Matched by their annotations, not their names: {format_names(renamed)}")
+            source.log.decide("reading", f"Matched by their annotations, not their names: {format_names(renamed)}")
     if absent_ids := [name for name in feature_ids if name not in columns]:
         raise InputError(f"the table lacks the feature(s) {format_names(absent_ids, 20)}. Add them under these names.")
     return {name: columns[name] for name in (*feature_ids, *optional_ids) if name in columns}

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from aimarkerfinder.io.description import ReaderLog
+from aimarkerfinder.data.decisions import DecisionLog
 from aimarkerfinder.io.readers.names import fold_case
 from aimarkerfinder.io.readers.numerals import MISSING_VALUE_PATTERN, NUMBER_LIKE_PATTERN, NumberParser
 from aimarkerfinder.io.readers.patterns import matches_pattern
@@ -85,7 +85,7 @@ def parse_numbers(cells: list[str], decimal: str | None) -> Float64Array:
     return numbers
 
 
-def normalize_cells(cells: list[str], decimal: str | None, log: ReaderLog) -> list[str]:
+def normalize_cells(cells: list[str], decimal: str | None, log: DecisionLog) -> list[str]:
     """Spell a variable as `StudyDesign` expects: numbers as Python does, and a missing value as an empty cell."""
     numbers = parse_numbers(cells, decimal)
     if np.isfinite(numbers).any() and not np.isinf(numbers).any():
@@ -94,7 +94,7 @@ def normalize_cells(cells: list[str], decimal: str | None, log: ReaderLog) -> li
     return unify_spelling(["" if is_missing(cell) and not (has_signs and cell == "-") else cell for cell in cells], log)
 
 
-def unify_spelling(labels: list[str], log: ReaderLog) -> list[str]:
+def unify_spelling(labels: list[str], log: DecisionLog) -> list[str]:
     """Give labels that differ only in letter case, or as `1` and `1.0` do, their most frequent spelling."""
 
     def get_key(label: str) -> str:
@@ -106,5 +106,5 @@ def unify_spelling(labels: list[str], log: ReaderLog) -> list[str]:
     spellings: dict[str, str] = {}
     for label in sorted(counts, key=lambda label: (-counts[label], label)):
         if spellings.setdefault(get_key(label), label) != label:
-            log.decisions.append(f"'{label}' is read as '{spellings[get_key(label)]}'")
+            log.decide("reading", f"'{label}' is read as '{spellings[get_key(label)]}'")
     return [spellings[get_key(label)] for label in labels]

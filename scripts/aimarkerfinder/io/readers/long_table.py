@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from aimarkerfinder.data.decisions import DecisionLog
 from aimarkerfinder.exceptions import InputError, mark_option
-from aimarkerfinder.io.description import ReaderLog
 from aimarkerfinder.io.readers.exclusions import find_control_types
 from aimarkerfinder.io.readers.fields import Fields, add_field
 from aimarkerfinder.io.readers.grid import is_comment, pad_rows
@@ -88,7 +88,7 @@ class Records:
 
 
 def read_long_table(
-    header: list[str], layout: Layout, keys: LongColumns, rows: Iterable[Row], options: ReaderOptions, log: ReaderLog
+    header: list[str], layout: Layout, keys: LongColumns, rows: Iterable[Row], options: ReaderOptions, log: DecisionLog
 ) -> Matrix:
     """Pivot `rows`. A column that is constant within each sample is a field; within each feature, an annotation."""
     other_columns = [
@@ -131,10 +131,11 @@ def read_long_table(
     is_summed = matches_pattern(value_pattern, header[keys.value]) and bool(find_matches(part_pattern, header))
     values, sources = _pivot_records(records, sample_ids, feature_ids, controls, is_summed)
 
-    log.decisions += [
+    for sentence in [
         f"{role}: column '{header[column]}'"
         for role, column in (("Sample names", keys.sample), ("Feature names", keys.feature), ("Values", keys.value))
-    ]
+    ]:
+        log.decide("reading", sentence)
     unused_columns = [column for column in other_columns if column not in field_columns | annotation_columns]
     log.leave_out("columns that describe single measurements", (header[column] for column in unused_columns))
     annotations = {
@@ -159,7 +160,9 @@ def read_long_table(
     )
 
 
-def _iterate_batches(rows: Iterable[Row], header: list[str], keys: LongColumns, log: ReaderLog) -> Iterator[list[Row]]:
+def _iterate_batches(
+    rows: Iterable[Row], header: list[str], keys: LongColumns, log: DecisionLog
+) -> Iterator[list[Row]]:
     """Yield `BATCH_ROW_COUNT` data rows at a time, each with a cell for each heading."""
     packed_header, key_width = "\0".join(header), max(keys.sample, keys.feature) + 1
 

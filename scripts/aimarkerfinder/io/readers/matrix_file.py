@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
+from aimarkerfinder.data.decisions import DecisionLog
 from aimarkerfinder.exceptions import InputError, mark_option
-from aimarkerfinder.io.description import ReaderLog
 from aimarkerfinder.io.readers.exclusions import drop_non_features, find_control_types
 from aimarkerfinder.io.readers.fields import SAMPLE_PATTERN
 from aimarkerfinder.io.readers.grid import build_grid, find_worksheet, read_worksheets, skip_blank_rows
@@ -42,7 +42,7 @@ def read_matrix(
     options: ReaderOptions,
     known_samples: Collection[str],
     required_features: Collection[str],
-    log: ReaderLog,
+    log: DecisionLog,
 ) -> tuple[Matrix, dict[str, Iterable[Row]]]:
     """Read the measurements in `path`.
 
@@ -89,7 +89,7 @@ def read_matrix(
     return _choose_sample_ids(matrix, options.sample_column, known_samples, log), others
 
 
-def _choose_worksheet(worksheets: dict[str, Iterable[Row]], requested_name: str | None, log: ReaderLog) -> str:
+def _choose_worksheet(worksheets: dict[str, Iterable[Row]], requested_name: str | None, log: DecisionLog) -> str:
     names = list(worksheets)
     if requested_name:
         name = find_worksheet(requested_name, names, "worksheet")
@@ -110,11 +110,11 @@ def _choose_worksheet(worksheets: dict[str, Iterable[Row]], requested_name: str 
                 f"the table could be in the worksheets {format_names(rivals)}. Choose one ({mark_option('worksheet')})."
             )
     if len(names) > 1:
-        log.decisions.append(f"Worksheet: '{name}', of {format_names(names)}")
+        log.decide("reading", f"Worksheet: '{name}', of {format_names(names)}")
     return name
 
 
-def _read_rows(all_rows: Iterable[Row], options: ReaderOptions, known: KnownNames, log: ReaderLog) -> Matrix:
+def _read_rows(all_rows: Iterable[Row], options: ReaderOptions, known: KnownNames, log: DecisionLog) -> Matrix:
     """Read the table in the shape that its first rows show."""
     rows = skip_blank_rows(all_rows)
     preview = list(itertools.islice(rows, LONG_PREVIEW_ROW_COUNT))
@@ -125,11 +125,11 @@ def _read_rows(all_rows: Iterable[Row], options: ReaderOptions, known: KnownName
             headings = [""] * any(row.cell_count == len(headings) + 1 for row in body[:1]) + headings
         is_complete = len(preview) < LONG_PREVIEW_ROW_COUNT
         if keys := find_long_columns(headings, header.layout, body, is_complete, options, known):
-            log.decisions.insert(0, f"Layout: {header.layout.name}, with a row per sample and feature")
+            log.decide("layout", f"{header.layout.name}, with a row per sample and feature")
             return read_long_table(headings, header.layout, keys, itertools.chain(body, rows), options, log)
     grid = build_grid(itertools.chain(preview, rows), options.decimal)
     is_in_columns = has_samples_in_columns(grid, options, known)
-    log.decisions.insert(0, f"Layout: {grid.layout.name}, with the samples in {'columns' if is_in_columns else 'rows'}")
+    log.decide("layout", f"{grid.layout.name}, with the samples in {'columns' if is_in_columns else 'rows'}")
     return (read_samples_in_columns if is_in_columns else read_samples_in_rows)(grid, options, known, log)
 
 
@@ -152,7 +152,7 @@ def _limit_name_lengths(matrix: Matrix) -> Matrix:
 
 
 def _choose_sample_ids(
-    matrix: Matrix, requested_heading: str | None, known_samples: Collection[str], log: ReaderLog
+    matrix: Matrix, requested_heading: str | None, known_samples: Collection[str], log: DecisionLog
 ) -> Matrix:
     """Name the samples by another of a program's id fields, if the user names it or the sheet uses it."""
     fields = matrix.sample_fields
@@ -174,5 +174,5 @@ def _choose_sample_ids(
         heading = ""
     if not heading:
         return matrix
-    log.decisions.append(f"Sample names: '{heading}'")
+    log.decide("reading", f"Sample names: '{heading}'")
     return replace(matrix, sample_ids=fields[heading])

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from aimarkerfinder.data import Dataset, Outcome, OutcomeKind, Provenance, StudyDesign
+from aimarkerfinder.data.decisions import DecisionLog
 from aimarkerfinder.exceptions import InputError, mark_option, prefix_errors
-from aimarkerfinder.io.description import ReaderLog
 from aimarkerfinder.io.readers.annotations import read_annotations
 from aimarkerfinder.io.readers.controls import find_control_types
 from aimarkerfinder.io.readers.design import read_covariates
@@ -40,7 +40,7 @@ def read_new_samples(
     outcome_kind: OutcomeKind = "categorical",
     provenance: Provenance,
     covariate_names: Sequence[str] = (),
-) -> tuple[Dataset, ReaderLog]:
+) -> tuple[Dataset, DecisionLog]:
     """Read every sample, with its values of `feature_ids` and of those `optional_feature_ids` that the tables have.
 
     The dataset has an outcome of `outcome_kind`, in which an empty class name, or NaN as the value or the time, is
@@ -62,7 +62,7 @@ def read_new_samples(
         ]
         if any(is_zero_missing):
             values[(values == 0) & is_zero_missing] = np.nan
-            source.log.decisions.append("A zero is read as a missing value")
+            source.log.decide("reading", "A zero is read as a missing value")
         for layer in source.layers:
             if absent_ids := [source.sample_ids[row] for row in rows if layer.rows[row] is None]:
                 source.log.cautions.append(f"The layer '{layer.name}' lacks the samples {format_names(absent_ids)}.")

@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from aimarkerfinder.data import Dataset, Provenance
+from aimarkerfinder.data.decisions import DecisionLog
 from aimarkerfinder.exceptions import InputError, mark_option, prefix_errors
-from aimarkerfinder.io.description import Description, ReaderLog, find_labels
+from aimarkerfinder.io.description import Description, find_labels
 from aimarkerfinder.io.readers import controls
 from aimarkerfinder.io.readers.annotations import Annotations, read_annotations
 from aimarkerfinder.io.readers.design import InferredDesign, build_design
@@ -133,7 +134,7 @@ def _find_outcome_roles(source: Source, fields: Fields, excluded: Collection[str
     columns = infer_outcome_columns(free_fields, roles, source.options, source.numeric_descriptors)
     if "class" not in columns and columns and not source.options.outcome_columns:
         kind = "a continuous outcome" if "outcome" in columns else "a survival time with its event"
-        source.log.add_key_decision(f"{format_names(columns.values())}: read as {kind}.")
+        source.log.decide("study", f"{format_names(columns.values())}: read as {kind}.")
     if (roles := roles.add_columns(columns)).outcome_kind:
         return roles
     coded_headings = [heading for heading, cells in free_fields.items() if could_be_classes(cells)]
@@ -157,8 +158,8 @@ def _find_zero_missing_layers(source: Source) -> list[str]:
         layer.name for layer in source.layers if (zeros == "missing" if zeros else layer.matrix.layout.zero_is_missing)
     ]
     if names:
-        source.log.decisions.append(
-            "A zero is read as a missing value" + (f" in {format_names(names)}" if any(names) else "")
+        source.log.decide(
+            "reading", "A zero is read as a missing value" + (f" in {format_names(names)}" if any(names) else "")
         )
     return names
 
@@ -204,9 +205,10 @@ def _report_events(source: Source, rows: list[int], roles: Roles, dataset: Datas
             f"no sample has the event: column '{roles.columns['event']}' has the values "
             f"{format_names(np.unique(cells))}. Name the value that means the event ({mark_option('event_value')})."
         )
-    source.log.decisions.append(
+    source.log.decide(
+        "reading",
         f"Read as the event: {format_names(np.unique(cells[outcome.events]))}; as censored: "
-        f"{format_names(np.unique(cells[~outcome.events])) or 'none'}"
+        f"{format_names(np.unique(cells[~outcome.events])) or 'none'}",
     )
 
 
@@ -241,17 +243,19 @@ def _build_description(
     source: Source, dataset: Dataset, roles: Roles, unused_fields: Fields, annotations: Annotations
 ) -> Description:
     log = source.log
-    log.decisions += [f"{ROLE_TITLES[role]}: '{roles.columns[role]}'" for role in ROLE_TITLES if role in roles.columns]
+    for role in filter(roles.columns.__contains__, ROLE_TITLES):
+        log.decide(ROLE_TITLES[role].lower(), f"'{roles.columns[role]}'")
     if roles.covariates:
-        log.decisions.append(f"Covariates: {format_names(roles.covariates)}")
+        log.decide("reading", f"Covariates: {format_names(roles.covariates)}")
     for layer in source.layers if dataset.feature_layers else ():
-        log.decisions.append(f"Layer '{layer.name}': {(dataset.feature_layers or []).count(layer.name)} features")
-    log.decisions.append(f"First and last feature: '{dataset.feature_ids[0]}', '{dataset.feature_ids[-1]}'")
+        log.decide("reading", f"Layer '{layer.name}': {(dataset.feature_layers or []).count(layer.name)} features")
+    log.decide("reading", f"First and last feature: '{dataset.feature_ids[0]}', '{dataset.feature_ids[-1]}'")
     log.leave_out("columns that describe the samples", unused_fields)
     if numeric_headings := [heading for heading in unused_fields if heading in source.numeric_descriptors]:
-        log.add_key_decision(
+        log.decide(
+            "study",
             f"Not used as features, since they describe the samples: {format_names(numeric_headings)}. To use one, "
-            f"name it in {mark_option('keep')} or {mark_option('covariates')}."
+            f"name it in {mark_option('keep')} or {mark_option('covariates')}.",
         )
     return Description(
         layout=", ".join(dict.fromkeys(layer.matrix.layout.name for layer in source.layers)),
@@ -260,7 +264,7 @@ def _build_description(
         headings=annotations.headings,
         annotations=annotations.rows,
         sample_columns={
-            heading: normalize_cells(cells, source.options.decimal, ReaderLog())
+            heading: normalize_cells(cells, source.options.decimal, DecisionLog())
             for heading, cells in unused_fields.items()
         },
         provenance=dataset.provenance,

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from aimarkerfinder.data.decisions import DecisionLog
 from aimarkerfinder.exceptions import InputError
-from aimarkerfinder.io.description import ReaderLog
 from aimarkerfinder.io.readers.affixes import find_affix_pattern
 from aimarkerfinder.io.readers.fields import Fields
 from aimarkerfinder.io.readers.grid import Grid
@@ -33,13 +33,13 @@ class SampleColumns:
 
 
 def find_sample_columns(
-    grid: Grid, id_column: int, known_samples: Collection[str], kept_names: set[str], log: ReaderLog
+    grid: Grid, id_column: int, known_samples: Collection[str], kept_names: set[str], log: DecisionLog
 ) -> SampleColumns:
     """Return the samples' columns: those that the layout names, or else those that hold measurements."""
     header, layout = grid.header, grid.layout
     if layout.value_headings:
         column = _choose_strand(grid) if layout is STAR else find_preferred(layout.value_headings, header)[0]
-        log.decisions.append(f"Values: column '{header[column]}'")
+        log.decide("reading", f"Values: column '{header[column]}'")
         return SampleColumns({column: header[column]})
     candidates = [column for column in range(len(header)) if column != id_column]
     if "Type" in grid.directives:
@@ -65,7 +65,7 @@ def find_sample_columns(
     if layout is PLAIN and known_samples and (pattern := find_affix_pattern(list(names.values()), known_samples)):
         block = _match_headings(grid, candidates, pattern)
         first_column, first_name = next(iter(block.names.items()))
-        log.decisions.append(f"Samples: the columns headed like '{header[first_column]}', for sample '{first_name}'")
+        log.decide("reading", f"Samples: the columns headed like '{header[first_column]}', for sample '{first_name}'")
         return block
     return SampleColumns(names)
 

@@ -101,7 +101,7 @@ def find_complete_samples(
     if len(source.layers) > 1 and incomplete_count:
         sentence = f"{incomplete_count} of {len(rows)} samples lack a layer, and are left out."
         is_many = incomplete_count >= MIN_INCOMPLETE_PROPORTION_FOR_CAUTION * len(rows)
-        (log.cautions.append if is_many else log.add_key_decision)(sentence)
+        log.cautions.append(sentence) if is_many else log.decide("study", sentence)
     _require_samples(source, np.flatnonzero(is_complete).tolist())
     return is_complete
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from aimarkerfinder.data.decisions import DecisionLog
 from aimarkerfinder.exceptions import InputError, mark_option
-from aimarkerfinder.io.description import ReaderLog
 from aimarkerfinder.io.readers.fields import count_levels
 from aimarkerfinder.io.readers.matrix import describe_column
 from aimarkerfinder.io.readers.names import find_heading
@@ -99,12 +99,12 @@ def join_sheets(sheets: list[Sheet], sample_ids: list[str], options: ReaderOptio
     return joins
 
 
-def log_join(join: Join, sample_ids: list[str], log: ReaderLog) -> None:
+def log_join(join: Join, sample_ids: list[str], log: DecisionLog) -> None:
     """Record the column of `join`, and those of `sample_ids` that the sheet spells differently."""
-    log.decisions.append(f"Sample sheet: joined by name on {describe_column(join.heading)}")
+    log.decide("reading", f"Sample sheet: joined by name on {describe_column(join.heading)}")
     pairs = ((name, join.names[join.pairs[row]]) for row, name in enumerate(sample_ids) if row in join.pairs)
     if loose_pairs := [f"{name} = {sheet_name}" for name, sheet_name in pairs if name != sheet_name]:
-        log.decisions.append(f"Matched despite another spelling ({len(loose_pairs)}): {format_names(loose_pairs)}")
+        log.decide("reading", f"Matched despite another spelling ({len(loose_pairs)}): {format_names(loose_pairs)}")
 
 
 def _join_through_fields(sheets: list[Sheet], first: Join, sample_count: int) -> list[Join]:

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from aimarkerfinder.io.description import ReaderLog
+from aimarkerfinder.data.decisions import DecisionLog
 from aimarkerfinder.io.readers.fields import (
     BATCH_PATTERN,
     CLASS_PATTERN,
@@ -41,7 +41,7 @@ FIELD_LABEL_PATTERN = f"{CLASS_PATTERN}|{SUBJECT_PATTERN}|{BATCH_PATTERN}|{TECHN
 QUANTITY_PATTERN = r"(raw|read|gene)?[ _.]?counts?|reads|tpm|fpkm|value|(relative.)?abundance"
 
 
-def read_samples_in_columns(grid: Grid, options: ReaderOptions, known: KnownNames, log: ReaderLog) -> Matrix:
+def read_samples_in_columns(grid: Grid, options: ReaderOptions, known: KnownNames, log: DecisionLog) -> Matrix:
     """Split the rows of `grid` into sample fields and features, and its columns into samples and annotations."""
     header, layout = grid.header, grid.layout
     kept_names = {clean_text(name) for name in (*options.keep, *known.features)}
@@ -74,7 +74,7 @@ def read_samples_in_columns(grid: Grid, options: ReaderOptions, known: KnownName
         labels = _compose_ids(grid, [""] * len(labels) if id_column in id_parts else labels)
         if id_column in id_parts:
             id_heading, other_columns = "feature", [id_column, *other_columns]
-    log.decisions.append(f"Feature names: {describe_column(header[id_column])}")
+    log.decide("reading", f"Feature names: {describe_column(header[id_column])}")
     rows = _find_feature_rows(grid, field_rows, labels, columns, kept_names, log)
     if header[0] == "Geneid" and len(header) == 2:
         layout = GALAXY_FEATURE_COUNTS
@@ -158,7 +158,7 @@ def _find_field_rows(
 
 
 def _find_feature_rows(
-    grid: Grid, field_rows: set[int], labels: list[str], columns: list[int], kept_names: set[str], log: ReaderLog
+    grid: Grid, field_rows: set[int], labels: list[str], columns: list[int], kept_names: set[str], log: DecisionLog
 ) -> list[int]:
     remark_count = 0 if labels[-1] in kept_names else count_trailing_remarks(grid, log)
     rows = []

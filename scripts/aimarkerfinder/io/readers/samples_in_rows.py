@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from aimarkerfinder.io.description import ReaderLog
+from aimarkerfinder.data.decisions import DecisionLog
 from aimarkerfinder.io.readers.fields import (
     BATCH_PATTERN,
     CLASS_PATTERN,
@@ -36,7 +36,7 @@ from aimarkerfinder.utils.arrays import Float64Array
 MAX_LABEL_COLUMN = 100
 
 
-def read_samples_in_rows(grid: Grid, options: ReaderOptions, known: KnownNames, log: ReaderLog) -> Matrix:
+def read_samples_in_rows(grid: Grid, options: ReaderOptions, known: KnownNames, log: DecisionLog) -> Matrix:
     """Split the columns of `grid` into sample ids, sample fields and features."""
     header, layout = grid.header, grid.layout
     description_rows, label_column = _find_description_rows(grid)
@@ -67,7 +67,7 @@ def read_samples_in_rows(grid: Grid, options: ReaderOptions, known: KnownNames, 
     if id_column is not None:
         cells = grid.get_column(id_column)
         sample_ids = [cells[row] for row in rows]
-        log.decisions.append(f"Sample names: {describe_column(header[id_column])}")
+        log.decide("reading", f"Sample names: {describe_column(header[id_column])}")
         if id_column in role_columns:
             add_field(fields, header[id_column], sample_ids)
     annotations = read_rows_above(grid, feature_columns, log)

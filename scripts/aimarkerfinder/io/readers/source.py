@@ -9,9 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
+from aimarkerfinder.data.decisions import DecisionLog
 from aimarkerfinder.exceptions import InputError, mark_option, prefix_errors
 from aimarkerfinder.io.cohort_table import LAYER_SEPARATOR
-from aimarkerfinder.io.description import ReaderLog
 from aimarkerfinder.io.readers.descriptors import find_descriptor_columns
 from aimarkerfinder.io.readers.fields import Fields, add_field
 from aimarkerfinder.io.readers.matrix import Matrix, take_block
@@ -75,7 +75,7 @@ class Source:
     join: Join | None
     other_sheets: list[Sheet]
     options: ReaderOptions
-    log: ReaderLog
+    log: DecisionLog
 
     @cached_property
     def feature_ids(self) -> list[str]:
@@ -143,7 +143,7 @@ class Source:
 
 def read_source(paths: Sequence[Path], options: ReaderOptions, required_features: Collection[str] = ()) -> Source:
     """Read the tables at `paths` and the sheets in `options`. `required_features` must be read as features."""
-    log, sheets = ReaderLog(), read_sample_sheets(paths, options)
+    log, sheets = DecisionLog(), read_sample_sheets(paths, options)
     if repeated_paths := [path for path, count in Counter(path.resolve() for path in paths).items() if count > 1]:
         raise InputError(
             f"the table {format_names(path.name for path in repeated_paths)} is given twice. Give it once."
@@ -202,7 +202,7 @@ def _read_tables(
     options: ReaderOptions,
     sheets: list[Sheet],
     required_features: Collection[str],
-    log: ReaderLog,
+    log: DecisionLog,
 ) -> tuple[list[Table], list[Sheet], set[str]]:
     """Return the tables, their workbooks' other worksheets, and the descriptors found among their features."""
     feature_names = _add_unprefixed_names(required_features)
@@ -211,7 +211,7 @@ def _read_tables(
     known_samples = set[str]().union(*(sheet.normalized_cells for sheet in sheets))
     tables, other_sheets, numeric_descriptors = list[Table](), list[Sheet](), set[str]()
     for path, name in zip(paths, _get_table_names(paths, options), strict=True):
-        table_log = ReaderLog()
+        table_log = DecisionLog()
         with prefix_errors(path):
             _require_table_file(path)
             matrix, worksheets = read_matrix(path, matrix_options, known_samples, feature_names, table_log)
@@ -280,20 +280,17 @@ def _get_cell_text(matrix: Matrix, row: int, column: int) -> str:
     return repr(value) if np.isfinite(value) and not value.is_integer() else matrix.get_cell(row, column)[1]
 
 
-def _merge_log(log: ReaderLog, table_log: ReaderLog, prefix: str) -> None:
-    for sentences, added in (
-        (log.decisions, table_log.decisions),
-        (log.cautions, table_log.cautions),
-        (log.key_decisions, table_log.key_decisions),
-    ):
-        sentences += [prefix + sentence for sentence in added if prefix + sentence not in sentences]
+def _merge_log(log: DecisionLog, table_log: DecisionLog, prefix: str) -> None:
+    for decision in table_log.decisions:
+        log.decide(decision.topic, prefix + decision.value, decision.evidence, decision.setting, decision.is_certain)
+    log.cautions += [prefix + caution for caution in table_log.cautions if prefix + caution not in log.cautions]
     for reason, names in table_log.left_out.items():
         listed_names = set(log.left_out.get(reason, ()))
         log.leave_out(reason, [name for name in names if name not in listed_names])
 
 
 def _build_layers(
-    tables: list[Table], options: ReaderOptions, log: ReaderLog
+    tables: list[Table], options: ReaderOptions, log: DecisionLog
 ) -> tuple[list[str], list[Layer], list[Layer]]:
     """Return the sample ids, the layers, and the tables that only describe samples."""
     measured = [table for table in tables if table.matrix.feature_ids]

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from aimarkerfinder.io.description import ReaderLog
+from aimarkerfinder.data.decisions import DecisionLog
 from aimarkerfinder.io.readers.matrix import Matrix
 from aimarkerfinder.io.readers.names import normalize_sample_name
 from aimarkerfinder.io.readers.patterns import find_matches
@@ -33,7 +33,7 @@ LABELLED_RTOL, UNLABELLED_RTOL = 1e-2, 1e-4
 
 
 def drop_summaries(
-    matrix: Matrix, known_samples: Collection[str], kept_names: Collection[str], log: ReaderLog
+    matrix: Matrix, known_samples: Collection[str], kept_names: Collection[str], log: DecisionLog
 ) -> Matrix:
     """Leave out the features and the samples that summarize the others, except `kept_names` and `known_samples`."""
     features = _find_summaries(matrix.values.T, matrix.feature_ids)

@@ -8,9 +8,9 @@ from itertools import accumulate
 import numpy as np
 
 from aimarkerfinder.data.dataset import UNNAMED_LAYER
+from aimarkerfinder.data.decisions import DecisionLog
 from aimarkerfinder.exceptions import InputError, mark_option
 from aimarkerfinder.io.cohort_table import LAYER_SEPARATOR
-from aimarkerfinder.io.description import ReaderLog
 from aimarkerfinder.io.readers.fields import Fields, add_field
 from aimarkerfinder.io.readers.identities import require_same_identities
 from aimarkerfinder.io.readers.limits import check_limits
@@ -88,7 +88,7 @@ def name_layers(tables: Sequence[Table], groups: list[list[Table]], given_names:
     return list(given_names)
 
 
-def stack_tables(tables: Sequence[Table], log: ReaderLog) -> Matrix:
+def stack_tables(tables: Sequence[Table], log: DecisionLog) -> Matrix:
     """Return the samples of all `tables`, with the features that all of them have."""
     matrices = [table.matrix for table in tables]
     if len(matrices) == 1:
@@ -132,8 +132,8 @@ def stack_tables(tables: Sequence[Table], log: ReaderLog) -> Matrix:
         table_names = make_unique(table.name for table in tables)
         cells = [name for name, matrix in zip(table_names, matrices, strict=True) for _ in matrix.sample_ids]
         add_field(fields, TABLE_FIELD, cells)
-    log.decisions.append(
-        f"Tables with the same features, joined ({len(tables)}): {format_names(t.name for t in tables)}"
+    log.decide(
+        "reading", f"Tables with the same features, joined ({len(tables)}): {format_names(t.name for t in tables)}"
     )
     return replace(
         first,

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from aimarkerfinder.data.decisions import DecisionLog
 from aimarkerfinder.exceptions import InputError, mark_option
-from aimarkerfinder.io.description import ReaderLog
 from aimarkerfinder.io.readers.matrix import Matrix
 from aimarkerfinder.io.readers.numerals import TEXT, is_integer_valued
 from aimarkerfinder.io.readers.patterns import matches_pattern
@@ -59,7 +59,7 @@ def require_unambiguous_points(matrix: Matrix, delimiter: str) -> None:
         )
 
 
-def infer_scale(matrix: Matrix, zeros: str | None, log: ReaderLog) -> Matrix:
+def infer_scale(matrix: Matrix, zeros: str | None, log: DecisionLog) -> Matrix:
     """Set the layout's `is_logged` and `zero_is_missing` by the values. `zeros` is the user's option."""
     values, layout = _inspect_values(matrix), matrix.layout
     could_be_logged = np.nanmax(values, initial=0) <= MAX_LOGGED_VALUE
@@ -67,12 +67,12 @@ def infer_scale(matrix: Matrix, zeros: str | None, log: ReaderLog) -> Matrix:
         layout = replace(layout, is_logged=False)
     is_undecided = not zeros and not layout.zero_is_missing and layout.kind not in ("counts", "proportions")
     if is_undecided and could_be_logged and not is_integer_valued(values) and _has_outlying_zeros(values):
-        log.add_key_decision("The values are logarithms, and their zeros lie far below the rest: a zero is missing")
+        log.decide("study", "The values are logarithms, and their zeros lie far below the rest: a zero is missing")
         layout = replace(layout, zero_is_missing=True)
     return matrix if layout is matrix.layout else replace(matrix, layout=layout)
 
 
-def fill_above_range(matrix: Matrix, log: ReaderLog) -> None:
+def fill_above_range(matrix: Matrix, log: DecisionLog) -> None:
     """Replace each cell that reads `> ULOQ` by the feature's highest value; as missing, it would be imputed as low."""
     count = 0
     for sample, feature in np.argwhere(matrix.values == TEXT).tolist():
@@ -81,7 +81,7 @@ def fill_above_range(matrix: Matrix, log: ReaderLog) -> None:
             values[sample] = max(values[np.isfinite(values)], default=np.nan)
             count += 1
     if count:
-        log.decisions.append(f"{count} value(s) above the limit of quantification are read as the feature's highest")
+        log.decide("reading", f"{count} value(s) above the limit of quantification are read as the feature's highest")
 
 
 def _get_feature_step(matrix: Matrix) -> int:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from aimarkerfinder.data.decisions import DecisionLog
 from aimarkerfinder.exceptions import InputError, mark_option
-from aimarkerfinder.io.description import ReaderLog
 from aimarkerfinder.io.readers.fields import Fields, add_field
 from aimarkerfinder.io.readers.grid import Grid
 from aimarkerfinder.io.readers.layouts import Layout
@@ -40,7 +40,7 @@ def count_leading_annotations(header: Sequence[str], layout: Layout, label_colum
     return max(last_columns, default=-1) + 1
 
 
-def count_trailing_remarks(grid: Grid, log: ReaderLog) -> int:
+def count_trailing_remarks(grid: Grid, log: DecisionLog) -> int:
     """Count and log the last rows that have only a first cell."""
     count = 0
     while len(grid.header) > 2 and count < len(grid.rows) - 1:
@@ -52,7 +52,7 @@ def count_trailing_remarks(grid: Grid, log: ReaderLog) -> int:
     return count
 
 
-def read_rows_above(grid: Grid, columns: Sequence[int], log: ReaderLog) -> Fields:
+def read_rows_above(grid: Grid, columns: Sequence[int], log: DecisionLog) -> Fields:
     """Return the cells in `columns` of each row above the header that describes them, by the row's label."""
     fields: Fields = {}
     prefix, column_set = grid.layout.field_prefix, set(columns)

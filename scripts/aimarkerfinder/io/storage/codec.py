@@ -5,15 +5,23 @@ from dataclasses import is_dataclass
 from functools import cache
 from math import nan
 from types import NoneType, UnionType
-from typing import Any, TypeAliasType, Union, get_args, get_origin, get_type_hints
+from typing import Any, NamedTuple, TypeAliasType, Union, get_args, get_origin, get_type_hints
 
 import msgspec
 import numpy as np
 
+from aimarkerfinder.io.migrations.common import RecordUpgrades
 from aimarkerfinder.io.storage.schema import RECORDS
 from aimarkerfinder.utils.formatting import format_names
 
 TAG_KEY = "type"
+
+
+class DecodingContext(NamedTuple):
+    """`get_array` resolves an array's stored form to numbers; `upgrades` convert the records of an earlier format."""
+
+    get_array: Callable[[Any], Any]
+    upgrades: RecordUpgrades
 
 
 def encode_value(value: Any) -> Any:
@@ -29,7 +37,7 @@ def encode_value(value: Any) -> Any:
     return value
 
 
-def decode_value(stored: Any, annotation: Any, get_array: Callable[[Any], Any], path: str = "content") -> Any:
+def decode_value(stored: Any, annotation: Any, context: DecodingContext, path: str = "content") -> Any:
     """Build a value of the type `annotation`, or raise `ValueError` with the `path` of the bad part."""
     origin, arguments = get_origin(annotation), get_args(annotation)
     if annotation is float and stored is None:
@@ -41,28 +49,28 @@ def decode_value(stored: Any, annotation: Any, get_array: Callable[[Any], Any], 
             raise ValueError(f"{path}: {error}") from None
     if _is_array(annotation):
         dtype = arguments[-1]
-        return np.asarray(get_array(stored), dtype=(get_args(dtype) or (dtype,))[0])
+        return np.asarray(context.get_array(stored), dtype=(get_args(dtype) or (dtype,))[0])
     if origin is list:
         items = enumerate(msgspec.convert(stored, list))
-        return [decode_value(item, arguments[0], get_array, f"{path}[{index}]") for index, item in items]
+        return [decode_value(item, arguments[0], context, f"{path}[{index}]") for index, item in items]
     if origin is dict:
         entries = msgspec.convert(stored, dict[arguments[0], Any], str_keys=True).items()  # type: ignore[valid-type]
-        return {key: decode_value(item, arguments[1], get_array, f"{path}.{key}") for key, item in entries}
+        return {key: decode_value(item, arguments[1], context, f"{path}.{key}") for key, item in entries}
     if NoneType in arguments and stored is None:
         return None
     members = [member for member in arguments if member is not NoneType] or [annotation]
     if get_origin(members[0]):
-        return decode_value(stored, members[0], get_array, path)
-    return _decode_record(msgspec.convert(stored, dict), tuple(members), get_array, path)
+        return decode_value(stored, members[0], context, path)
+    return _decode_record(msgspec.convert(stored, dict), tuple(members), context, path)
 
 
-def _decode_record(
-    stored: dict[str, Any], base_types: tuple[type, ...], get_array: Callable[[Any], Any], path: str
-) -> Any:
+def _decode_record(stored: dict[str, Any], base_types: tuple[type, ...], context: DecodingContext, path: str) -> Any:
     types_by_tag = _find_record_types(base_types)
     if (tag := stored.get(TAG_KEY)) not in types_by_tag:
         raise ValueError(f"{path} has the unknown {TAG_KEY} {tag!r}")
     record_type = types_by_tag[tag]
+    if upgrade := context.upgrades.get(record_type):
+        stored = upgrade(stored)
     attributes, annotations = RECORDS[record_type].attributes, _get_annotations(record_type)
     if unknown := sorted(stored.keys() - attributes.keys() - {TAG_KEY}):
         raise ValueError(f"{path} has the unknown key(s) {format_names(unknown)}")
@@ -70,7 +78,7 @@ def _decode_record(
         raise ValueError(f"{path} lacks the key(s) {format_names(absent)}")
     return record_type(
         **{
-            name: decode_value(stored[key], annotations[name], get_array, f"{path}.{key}")
+            name: decode_value(stored[key], annotations[name], context, f"{path}.{key}")
             for key, name in attributes.items()
         }
     )

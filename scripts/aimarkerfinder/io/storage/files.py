@@ -13,14 +13,14 @@ from aimarkerfinder import __version__
 from aimarkerfinder.exceptions import InputError, prefix_errors
 from aimarkerfinder.io.description import Description
 from aimarkerfinder.io.migrations import upgrade_content
-from aimarkerfinder.io.storage.codec import decode_value, encode_value
+from aimarkerfinder.io.storage.codec import DecodingContext, decode_value, encode_value
 from aimarkerfinder.nn.autoencoder import Autoencoder
 from aimarkerfinder.pipeline.augment import TrainingSet
 from aimarkerfinder.pipeline.fitted import FittedPipeline
 from aimarkerfinder.selection.panel import Panel
 from aimarkerfinder.validation.results import Validation, ValidationShard
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 PRODUCT = "aimarkerfinder"
 
 
@@ -81,8 +81,8 @@ def load_stored[Item](path: Path, item_type: type[Item]) -> Item:
         if version > FORMAT_VERSION:
             raise InputError(f"a later release wrote this file, in format {version}. Upgrade AIMarkerFinder.")
         try:
-            content = upgrade_content(kind.name, document["content"], version, get_array)
-            return decode_value(content, item_type, get_array)
+            content, upgrades = upgrade_content(kind.name, document["content"], version, get_array)
+            return decode_value(content, item_type, DecodingContext(get_array, upgrades))
         except (ValueError, LookupError, TypeError, AttributeError, OverflowError) as error:
             reason = f"{error} is missing" if isinstance(error, KeyError) else error
             raise InputError(f"the {kind.name} is damaged ({reason}). {remedy}") from None

@@ -1,12 +1,15 @@
 """Stored records of the description."""
 
-from aimarkerfinder.data import Provenance
-from aimarkerfinder.io.description import Description, ReaderLog
+from aimarkerfinder.data import Provenance, StudyDesign
+from aimarkerfinder.data.decisions import Decision, DecisionLog
+from aimarkerfinder.io.description import Description
 from aimarkerfinder.io.storage.schema.record import Record, define_record
 
 RECORDS: dict[type, Record] = {
     Description: define_record("layout input_names sample_ids headings annotations sample_columns provenance log"),
-    ReaderLog: define_record("decisions cautions left_out key_decisions"),
+    DecisionLog: define_record("decisions cautions left_out"),
+    Decision: define_record("topic value evidence setting is_certain"),
+    StudyDesign: define_record("subjects batches covariates run_order"),
     Provenance: define_record(
         "data_kinds logged_layers zero_missing_layers zero_measured_layers feature_columns "
         "feature_identities feature_labels role_columns subject_pattern event_value"

@@ -1,12 +1,16 @@
 """Stored records of the predictors and their links."""
 
+from aimarkerfinder.analysis.membership import TrainingMembers
 from aimarkerfinder.analysis.partial_dependence import PartialDependence
+from aimarkerfinder.analysis.shift import TrainingDistribution
 from aimarkerfinder.io.storage.schema.record import Record, define_record
 from aimarkerfinder.models.formula import Formula, Term
 from aimarkerfinder.models.links import ClassLink, ContinuousLink, SurvivalLink
 from aimarkerfinder.models.model import Model, Predictors
 from aimarkerfinder.models.trees import Trees
+from aimarkerfinder.outcomes import CategoricalOutcome, ContinuousOutcome, SurvivalOutcome
 from aimarkerfinder.outcomes.continuous import OutcomeTransform
+from aimarkerfinder.pipeline.fitted import FittedPipeline
 
 RECORDS: dict[type, Record] = {
     Term: define_record("shape marker_indices center width"),
@@ -21,4 +25,15 @@ RECORDS: dict[type, Record] = {
     SurvivalLink: define_record("horizon baseline_hazard risk_cutoffs", tag="survival"),
     OutcomeTransform: define_record("is_logged offset center scale"),
     PartialDependence: define_record("points scores"),
+    CategoricalOutcome: define_record("classes", tag="categorical"),
+    ContinuousOutcome: define_record("values", tag="continuous"),
+    SurvivalOutcome: define_record("times events", tag="survival"),
+    TrainingDistribution: define_record(
+        "sample_count group_proportions group_means within_group_sds missing_rates log_level_ranges members"
+    ),
+    TrainingMembers: define_record("salt value_digests name_digests location_digests subject_digests"),
+    FittedPipeline: define_record(
+        "settings fingerprint markers panel provenance adjusted_for preprocessors model partial_dependence "
+        "distribution versions"
+    ),
 }

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-from aimarkerfinder.io.migrations import models, networks, preprocessing, selection, validation
 from aimarkerfinder.io.migrations.common import Stored, pop_keys, rename_keys
+from aimarkerfinder.io.migrations.version_1 import models, networks, preprocessing, selection, validation
 
 
 def upgrade_training_set(content: Stored, get_array: Callable[[Any], Any]) -> Stored:

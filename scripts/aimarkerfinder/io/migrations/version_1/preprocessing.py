@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from aimarkerfinder.io.migrations.common import Stored, pop_keys, rename_keys
-from aimarkerfinder.io.migrations.description import create_provenance
+from aimarkerfinder.io.migrations.version_1.description import create_provenance
 
 
 def upgrade_augment_settings(settings: Stored) -> Stored:

@@ -1,7 +1,7 @@
 """Upgrade the panel from format version 1."""
 
 from aimarkerfinder.io.migrations.common import Stored, pop_keys
-from aimarkerfinder.io.migrations.description import create_provenance
+from aimarkerfinder.io.migrations.version_1.description import create_provenance
 
 # Settings of version 1 that the current release lacks; `Settings.retired` keeps their values.
 RETIRED_SETTINGS = "score_cut"

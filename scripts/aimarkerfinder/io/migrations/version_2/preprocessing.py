@@ -1,0 +1,5 @@
+"""Upgrade the records of the preprocessing from format version 2."""
+
+from aimarkerfinder.io.migrations.common import RecordUpgrades
+
+UPGRADES: RecordUpgrades = {}
