@@ -1,9 +1,9 @@
 import pypdf
 import pytest
 
-from aimarkerfinder.cli.report_data import collect_report_data, complete_report_data
 from aimarkerfinder.config import DEFAULT_RESOURCES, DEFAULTS
 from aimarkerfinder.pipeline.fitting import fit_pipeline
+from aimarkerfinder.report.collection import collect_report_data, complete_report_data
 from aimarkerfinder.validation.cross_validation import run_shard
 from aimarkerfinder.validation.merging import merge_shards
 

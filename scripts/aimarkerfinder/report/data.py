@@ -1,4 +1,4 @@
-"""The results that the tables and the reports show. `cli.report_data` computes them."""
+"""The results that the tables and the reports show. `collection` computes them."""
 
 from dataclasses import dataclass
 from datetime import date

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from aimarkerfinder.analysis.markers import Evidence
 from aimarkerfinder.data import OutcomeKind
@@ -11,6 +12,9 @@ from aimarkerfinder.io.tsv import format_result_tsv
 from aimarkerfinder.report.phrases import describe_direction, format_yes_no
 from aimarkerfinder.selection.panel import Candidate, Panel
 from aimarkerfinder.utils.formatting import round_significant
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 # The attribute of `Evidence` under each heading.
 EFFECT_COLUMNS: dict[OutcomeKind, dict[str, str]] = {
@@ -53,6 +57,13 @@ class MarkerTable:
             )
             rows.append([*cells.values(), *annotations])
         return make_unique([*header, *headings]), rows
+
+    def to_frame(self) -> "pd.DataFrame":
+        """Return the rows of markers.tsv."""
+        import pandas as pd
+
+        header, rows = self.list_rows()
+        return pd.DataFrame(rows, columns=header)
 
     def format_tsv(self) -> str:
         """Return the content of markers.tsv."""

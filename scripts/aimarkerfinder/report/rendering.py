@@ -7,21 +7,24 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from datetime import date
 from functools import cache, partial
+from itertools import takewhile
 from pathlib import Path
 
 import jinja2
 import matplotlib
 import typst
+from matplotlib.figure import Figure
 
 from aimarkerfinder import __version__
-from aimarkerfinder.exceptions import render_options
+from aimarkerfinder.exceptions import InputError, render_options
 from aimarkerfinder.report.blocks import Block, number_blocks
-from aimarkerfinder.report.data import ExternalReportData, ReportData
+from aimarkerfinder.report.collection import complete_report_data
+from aimarkerfinder.report.data import ExternalReportData, ResultData
 from aimarkerfinder.report.external import build_external_blocks
 from aimarkerfinder.report.frame import build_report_blocks
 from aimarkerfinder.report.outcomes import create_sections
 from aimarkerfinder.report.overview import build_overview
-from aimarkerfinder.report.plots.canvas import render_svg
+from aimarkerfinder.report.plots.canvas import draw_styled, render_svg
 from aimarkerfinder.report.verdict import build_verdict, format_verdict_text
 from aimarkerfinder.report.workbook import build_workbook
 from aimarkerfinder.utils.formatting import format_names
@@ -37,26 +40,56 @@ MAX_INPUT_NAMES = 3
 Wording = Callable[[str], str]
 
 
+class Report:
+    """The report on `data`. `word_options` replaces the option placeholders in its texts."""
+
+    def __init__(self, data: ResultData, word_options: Wording = render_options) -> None:
+        self._data = complete_report_data(data)
+        self._sections = create_sections(data.fitted)
+        self._verdict = build_verdict(self._data, self._sections).map_texts(word_options)
+        self._blocks = _finish_blocks(build_report_blocks(self._data, self._sections, self._verdict), word_options)
+        self._header = _format_header(data.description.input_names if data.description else [], self._data.report_date)
+
+    @property
+    def figure_names(self) -> list[str]:
+        """The names of this report's figures, in its order."""
+        return [block.name for block in self._blocks if block.draw]
+
+    def plot_figure(self, name: str) -> Figure:
+        """Draw the figure `name`, one of `figure_names`."""
+        for block in self._blocks:
+            if block.draw and block.name == name:
+                return draw_styled(block.draw)
+        names = format_names(self.figure_names, len(self.figure_names))
+        raise InputError(f"this report has no figure '{name}'. Choose from {names}.")
+
+    def render_first_page(self) -> str:
+        """Return the first page as a self-contained HTML fragment, whose style applies to nothing outside it."""
+        blocks = list(takewhile(lambda block: block.kind != "heading", self._blocks))
+        return _render_html(blocks, _draw_figures(blocks, 1), self._header)
+
+    def render_files(self, process_count: int = 1) -> dict[str, str | bytes]:
+        """Return the content of each of `files.REPORT_FILES` that this report has, by name."""
+        data, verdict, blocks = self._data, self._verdict, self._blocks
+        svgs = _draw_figures(blocks, process_count)
+        statements = [verdict.headline, *verdict.paragraphs, *verdict.cautions]
+        files: dict[str, str | bytes] = {
+            "report.pdf": _render_pdf(blocks, svgs, self._header),
+            "report.html": _render_html(blocks, svgs, self._header),
+            "results.xlsx": build_workbook(data, statements, self._sections.output_names),
+            "verdict.txt": format_verdict_text(verdict, data),
+            **build_overview(data, verdict),
+        }
+        for name, svg in svgs.items():
+            files |= {f"figures/{name}.svg": svg, f"figures/{name}.png": _compile(PNG_TEMPLATE, {"svg": svg}, "png")}
+        return files
+
+
 def render_report(
-    data: ReportData, process_count: int, word_options: Wording = render_options
+    data: ResultData, process_count: int, word_options: Wording = render_options
 ) -> dict[str, str | bytes]:
-    """Return the content of each of the report's files, by name. `word_options` replaces the option placeholders."""
-    sections = create_sections(data.fitted)
-    verdict = build_verdict(data, sections).map_texts(word_options)
-    blocks = _finish_blocks(build_report_blocks(data, sections, verdict), word_options)
-    svgs = _draw_figures(blocks, process_count)
-    header = _format_header(data.description.input_names if data.description else [], data.report_date)
-    statements = [verdict.headline, *verdict.paragraphs, *verdict.cautions]
-    files: dict[str, str | bytes] = {
-        "report.pdf": _render_pdf(blocks, svgs, header),
-        "report.html": _render_html(blocks, svgs, header),
-        "results.xlsx": build_workbook(data, statements, sections.output_names),
-        "verdict.txt": format_verdict_text(verdict, data),
-        **build_overview(data, verdict),
-    }
-    for name, svg in svgs.items():
-        files |= {f"figures/{name}.svg": svg, f"figures/{name}.png": _compile(PNG_TEMPLATE, {"svg": svg}, "png")}
-    return files
+    """Return the content of each of the report's files, by name."""
+    return Report(data, word_options).render_files(process_count)
 
 
 def render_external_pdf(data: ExternalReportData, word_options: Wording = render_options) -> bytes:

@@ -69,6 +69,12 @@ DEFAULT_MARGINS = Margins()
 NO_MARGINS = Margins(0.02, 0.02, 0.02, 0.02)
 
 
+def draw_styled(draw: Callable[[], Figure]) -> Figure:
+    """Call `draw` under the report's style."""
+    with matplotlib.rc_context(STYLE):
+        return draw()
+
+
 def render_svg(draw: Callable[[], Figure]) -> str:
     """Call `draw` under the report's style, and return its figure as SVG with editable text."""
     with matplotlib.rc_context(STYLE), warnings.catch_warnings():
