@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from aimarkerfinder.estimators import MarkerClassifier, MarkerRegressor, MarkerSelector, MarkerSurvivalModel
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["MarkerClassifier", "MarkerRegressor", "MarkerSelector", "MarkerSurvivalModel", "__version__"]
 
 
