@@ -17,6 +17,8 @@ class Provenance:
     zero_missing_layers, zero_measured_layers
         The layers in which a zero was read as a missing value, and those in which it was read as a measurement.
         A layer is in neither list if it had no zeros and the user made no statement.
+    sparse_layers
+        The layers whose files list only the features that were detected.
     feature_columns
         The heading of the column with the feature names, by layer name, where the user chose it.
     feature_identities
@@ -25,23 +27,29 @@ class Provenance:
     feature_labels
         The gene, compound or taxon of each feature whose annotations name one.
     role_columns
-        The heading of the column that had each role: `class`, `outcome`, `time`, `event`, `subject` or `batch`.
+        The heading of the column that had each role: `class`, `outcome`, `time`, `event`, `start`, `subject`, `batch`
+        or `order`.
     subject_pattern
         The name of the rule that derived the subjects from the sample names; empty if none did.
     event_value
         The value of the event column that the user declared to be the event.
+    time_unit, mean_time
+        The unit of the survival times, or empty if it is unknown; and their mean to two digits, or 0.
     """
 
     data_kinds: dict[str, str] = field(default_factory=dict)
     logged_layers: list[str] = field(default_factory=list)
     zero_missing_layers: list[str] = field(default_factory=list)
     zero_measured_layers: list[str] = field(default_factory=list)
+    sparse_layers: list[str] = field(default_factory=list)
     feature_columns: dict[str, str] = field(default_factory=dict)
     feature_identities: dict[str, dict[str, str]] = field(default_factory=dict)
     feature_labels: dict[str, str] = field(default_factory=dict)
     role_columns: dict[str, str] = field(default_factory=dict)
     subject_pattern: str = ""
     event_value: str = ""
+    time_unit: str = ""
+    mean_time: float = 0.0
 
     def take_features(self, feature_ids: Sequence[str]) -> "Provenance":
         """Return what a model on `feature_ids` needs."""

@@ -1,12 +1,14 @@
 """What the readers found in the user's files, beyond what the cohort table holds."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
-from aimarkerfinder.data import Dataset, Provenance
+from aimarkerfinder.data import Dataset, Provenance, StudyDesign
 from aimarkerfinder.data.decisions import DecisionLog
 from aimarkerfinder.exceptions import InputError
+from aimarkerfinder.utils.arrays import Float64Array
 
 # Headings of annotations that name a feature in words, the most preferred first.
 LABEL_PATTERNS = tuple(
@@ -21,6 +23,24 @@ UNINFORMATIVE_LABELS = ("", "na", "n/a", "nan", "unknown", "null", "none")
 RANK_PATTERN = re.compile(r"[a-z]__")
 
 
+@dataclass(frozen=True, eq=False)
+class QcSamples:
+    """The pooled QC samples, which are no part of the cohort.
+
+    Attributes
+    ----------
+    values : (qc_count, feature_count)
+        The raw values of the cohort's `feature_ids`.
+    design
+        Their batches and run order, spelled as the cohort's.
+    """
+
+    sample_ids: list[str]
+    feature_ids: list[str]
+    values: Float64Array
+    design: StudyDesign
+
+
 @dataclass(frozen=True, kw_only=True)
 class Description:
     """The companion of a cohort table.
@@ -31,27 +51,46 @@ class Description:
         The name of the recognized layout; several are joined by commas.
     input_names
         The names of the user's table files, without directories.
-    sample_ids
-        In the order of the user's table.
-    headings, annotations
-        `annotations` maps a feature id to a cell for each of `headings[1:]`; `headings[0]` heads the feature ids.
+    sample_ids, feature_ids
+        In the order of the user's table. `feature_ids` includes those that the readers' filters left out.
+    headings, annotation_columns
+        A column for each of `headings[1:]`, with a cell for each of `feature_ids`, which `headings[0]` heads.
     sample_columns
         The columns that describe samples and have no role: a cell for each of `sample_ids`. Numbers are in Python's
         spelling, and a missing value is empty, as in `StudyDesign.covariates`.
+    qc_samples
+        None if there are none, or if they have too many values to be stored.
     """
 
     layout: str
     input_names: list[str]
     sample_ids: list[str]
+    feature_ids: list[str]
     headings: list[str]
-    annotations: dict[str, list[str]]
+    annotation_columns: list[list[str]]
     sample_columns: dict[str, list[str]]
     provenance: Provenance
     log: DecisionLog
+    qc_samples: QcSamples | None = None
+
+    @cached_property
+    def _feature_indices(self) -> dict[str, int]:
+        return {name: index for index, name in enumerate(self.feature_ids)}
+
+    @cached_property
+    def annotations(self) -> dict[str, list[str]]:
+        """The result of `get_annotations` for each of `feature_ids`."""
+        return {name: self.get_annotations(name) for name in self.feature_ids}
+
+    def get_annotations(self, feature_id: str) -> list[str]:
+        """Return a cell for each of `headings[1:]`; the cells are empty for an unknown `feature_id`."""
+        index = self._feature_indices.get(feature_id) if self.annotation_columns else None
+        return ["" if index is None else cells[index] for cells in self.annotation_columns]
 
     def get_label(self, feature_id: str) -> str:
         """Return the feature's gene, its compound or the last rank of its lineage; empty if the id says as much."""
-        return find_labels(self.headings, {feature_id: self.annotations.get(feature_id, [])}).get(feature_id, "")
+        columns = [[cell] for cell in self.get_annotations(feature_id)]
+        return find_labels([feature_id], self.headings[1:], columns).get(feature_id, "")
 
     def get_sample_columns(self, sample_ids: Iterable[str]) -> dict[str, list[str]]:
         """Return `sample_columns` with a cell for each of `sample_ids`."""
@@ -61,26 +100,25 @@ class Description:
 
     def require_match(self, dataset: Dataset) -> None:
         """Raise `InputError` unless this describes the samples and features of `dataset`."""
-        if set(dataset.sample_ids) != set(self.sample_ids) or not self.annotations.keys() >= set(dataset.feature_ids):
+        if set(dataset.sample_ids) != set(self.sample_ids) or not set(self.feature_ids).issuperset(dataset.feature_ids):
             raise InputError(
                 "the description belongs to another cohort table. Give both outputs of the same run of prepare."
             )
 
 
-def find_labels(headings: list[str], annotations: dict[str, list[str]]) -> dict[str, str]:
-    """Return the label of each feature that has one. The arguments are as in `Description`."""
-    columns = [
-        column
+def find_labels(feature_ids: Sequence[str], headings: Sequence[str], columns: Sequence[list[str]]) -> dict[str, str]:
+    """Return the label of each feature that has one. `columns` has the annotations under each of `headings`."""
+    preferred = [
+        cells
         for pattern in LABEL_PATTERNS
-        for column, heading in enumerate(headings[1:])
+        for heading, cells in zip(headings, columns, strict=True)
         if pattern.fullmatch(heading)
     ]
-    labels = {}
-    for feature_id, cells in annotations.items():
-        for candidate in (*(cells[column] for column in columns if cells), feature_id):
-            if (label := _get_last_rank(candidate)).casefold() not in (feature_id.casefold(), *UNINFORMATIVE_LABELS):
-                labels[feature_id] = label
-                break
+    labels: dict[str, str] = {}
+    for cells in (*preferred, feature_ids):
+        for name, label in zip(feature_ids, map(_get_last_rank, cells), strict=True):
+            if label != name and label.casefold() not in (name.casefold(), *UNINFORMATIVE_LABELS):
+                labels.setdefault(name, label)
     return labels
 
 

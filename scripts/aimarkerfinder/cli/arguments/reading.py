@@ -7,14 +7,17 @@ from pathlib import Path
 from aimarkerfinder.cli.arguments.common import ArgumentGroup, add_name_list
 from aimarkerfinder.cli.wording import format_flag
 from aimarkerfinder.io.readers.layouts import RANKS
+from aimarkerfinder.io.readers.options import DATE_ORDERS, DAYS_PER_UNIT, MODEL_TIME_UNIT
 
 COLUMN_HELP = {
     "class_column": "column or row with the classes",
     "outcome_column": "column or row with a continuous outcome",
     "time_column": "column or row with the survival or follow-up time",
     "event_column": "column or row that says whether the event occurred",
+    "start_column": "column or row with the start dates; the time column then has the end dates",
     "subject_column": "column or row that says which samples share a subject, or 'none'",
     "batch_column": "column or row with the batches, or 'none'",
+    "order_column": "column or row with the run order, or 'none'",
 }
 
 
@@ -37,6 +40,11 @@ def _add_shared_options(parser: ArgumentParser) -> ArgumentGroup:
         # Galaxy passes a picked column number and a typed heading as two occurrences.
         group.add_argument(format_flag(name), action="append", metavar="NAME", help=meaning)
     group.add_argument("--event-value", metavar="VALUE", help="the event column's value that means the event")
+    group.add_argument("--date-order", choices=DATE_ORDERS, help="how to read a date such as 03/04/2020")
+    add_name_list(group, "--missing-values", "codes such as -999 for a missing outcome or covariate, or 'none'")
+    group.add_argument(
+        "--allow-swap", action="store_true", help="exchange the table and the sheet if the sheet has the measurements"
+    )
     for flag, meaning in (
         ("--sample-column", "column with the sample names"),
         ("--feature-column", "column with the feature names"),
@@ -56,6 +64,11 @@ def add_table_options(parser: ArgumentParser) -> ArgumentGroup:
     """Add the tables, and all options for reading new samples."""
     group = _add_shared_options(parser)
     group.add_argument(
+        "--time-unit",
+        choices=(*DAYS_PER_UNIT, MODEL_TIME_UNIT),
+        help=f"the unit of the time column; '{MODEL_TIME_UNIT}' if it is that of the training table",
+    )
+    group.add_argument(
         "--trust-names",
         action="store_true",
         help="match markers by name, even where a name is a row number or is repeated",
@@ -66,6 +79,7 @@ def add_table_options(parser: ArgumentParser) -> ArgumentGroup:
 def add_training_table_options(parser: ArgumentParser) -> ArgumentGroup:
     """Add the tables, and all options for reading a training cohort."""
     group = _add_shared_options(parser)
+    group.add_argument("--time-unit", choices=tuple(DAYS_PER_UNIT), help="the unit of the time column")
     add_name_list(group, "--covariates", "columns, such as age, beyond which the markers must add something")
     add_name_list(group, "--classes", "compare only these classes")
     add_name_list(group, "--exclude", "samples, features or columns to leave out")

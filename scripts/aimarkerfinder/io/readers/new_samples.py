@@ -40,6 +40,7 @@ def read_new_samples(
     outcome_kind: OutcomeKind = "categorical",
     provenance: Provenance,
     covariate_names: Sequence[str] = (),
+    log: DecisionLog | None = None,
 ) -> tuple[Dataset, DecisionLog]:
     """Read every sample, with its values of `feature_ids` and of those `optional_feature_ids` that the tables have.
 
@@ -50,6 +51,8 @@ def read_new_samples(
     required_ids = set(feature_ids)
     optional_ids = [name for name in optional_feature_ids if name not in required_ids]
     source = _read_like_training(paths, options, [*feature_ids, *optional_ids], provenance, covariate_names)
+    if log:
+        vars(log).update(vars(source.log))
     layer_annotations = read_annotations(source).by_layer
     with prefix_errors(source.name):
         rows = _select_study_samples(source)

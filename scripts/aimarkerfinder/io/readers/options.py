@@ -4,13 +4,23 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 # The options that name one column each.
-COLUMN_OPTIONS = ("class_column", "outcome_column", "time_column", "event_column", "subject_column", "batch_column")
+OUTCOME_OPTIONS = ("class_column", "outcome_column", "time_column", "event_column", "start_column")
+DESIGN_OPTIONS = ("subject_column", "batch_column", "order_column")
+COLUMN_OPTIONS = OUTCOME_OPTIONS + DESIGN_OPTIONS
 # A number from Galaxy's column picker.
 COLUMN_NUMBER_PATTERN = re.compile(r"c([1-9]\d*)")
-# As the subject or batch column, this turns their detection off.
+# As the value of one of `DESIGN_OPTIONS`, this turns the search for that column off.
 NO_COLUMN = "none"
+DAYS_PER_UNIT = {"days": 1.0, "weeks": 7.0, "months": 365.25 / 12, "years": 365.25}
+# As `time_unit` of new samples: the unit of the training times.
+MODEL_TIME_UNIT = "model"
+DATE_ORDERS = ("day-first", "month-first")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,11 +28,11 @@ class ReaderOptions:
     """The reading options, named as their flags are. The readers infer whatever is not given.
 
     `picked_columns` maps an option such as `class_column` to a column number such as `c3`, where the user gave both
-    a number and a heading for it.
+    a number and a heading for it. `memory_limit` is the job's memory in bytes.
     """
 
-    samples: Path | Sequence[Path] | None = None
-    annotations: Path | None = None
+    samples: "Path | DataFrame | Sequence[Path | DataFrame] | None" = None
+    annotations: "Path | DataFrame | None" = None
     worksheet: str | None = None
     samples_worksheet: str | None = None
     samples_in: str | None = None
@@ -35,9 +45,14 @@ class ReaderOptions:
     outcome_column: str | None = None
     time_column: str | None = None
     event_column: str | None = None
+    start_column: str | None = None
     event_value: str | None = None
+    time_unit: str | None = None
+    date_order: str | None = None
+    missing_values: Sequence[str] = ()
     subject_column: str | None = None
     batch_column: str | None = None
+    order_column: str | None = None
     covariates: Sequence[str] = ()
     classes: Sequence[str] = ()
     exclude: Sequence[str] = ()
@@ -47,22 +62,25 @@ class ReaderOptions:
     file_names: Sequence[str] = ()
     picked_columns: Mapping[str, str] = field(default_factory=dict)
     drop_unmatched: bool = False
+    allow_swap: bool = False
     trust_names: bool = False
     qc_variation: float | None = None
     blank_ratio: float | None = None
+    memory_limit: float = float("inf")
 
     @property
-    def sheet_paths(self) -> list[Path]:
+    def sheet_paths(self) -> "list[Path | DataFrame]":
         """The sample sheets."""
-        return [self.samples] if isinstance(self.samples, Path) else list(self.samples or ())
+        if self.samples is None:
+            return []
+        return list(self.samples) if isinstance(self.samples, Sequence) else [self.samples]
 
     @property
     def outcome_columns(self) -> list[str]:
         """The headings that the user named for the outcome."""
-        names = (self.class_column, self.outcome_column, self.time_column, self.event_column)
-        return [name for name in names if name]
+        return [name for option in OUTCOME_OPTIONS if (name := getattr(self, option))]
 
     @property
     def role_columns(self) -> list[str]:
-        """The headings that the user named for the outcome, the subjects, the batches and the covariates."""
-        return [*self.outcome_columns, *filter(None, (self.subject_column, self.batch_column)), *self.covariates]
+        """The headings that the user named for the outcome, the design and the covariates."""
+        return [*(name for option in COLUMN_OPTIONS if (name := getattr(self, option))), *self.covariates]

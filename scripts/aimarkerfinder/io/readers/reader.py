@@ -37,9 +37,9 @@ ROLE_TITLES = {
 }
 
 
-def read_dataset(paths: Sequence[Path], options: ReaderOptions) -> tuple[Dataset, Description]:
+def read_dataset(paths: Sequence[Path], options: ReaderOptions, log: DecisionLog | None = None) -> tuple[Dataset, Description]:
     """Read one table, several layers, or several tables with the same features."""
-    source = read_source(paths, options)
+    source = read_source(paths, options, (), log)
     annotations = read_annotations(source)
     with prefix_errors(source.name):
         excluded = _resolve_excluded_names(source)
@@ -90,6 +90,10 @@ def read_feature_list(path: Path) -> list[str]:
             raise InputError("the list is empty. Write one feature name on each line.")
         check_name_length(max(names, key=len))
         return names
+
+
+def _get_columns(annotations: Annotations) -> list[list[str]]:
+    return [list(cells) for cells in zip(*annotations.rows.values(), strict=True)]
 
 
 def _resolve_excluded_names(source: Source) -> set[str]:
@@ -232,7 +236,7 @@ def _build_provenance(
         ],
         feature_columns={layer.name: options.feature_column for layer in source.layers if options.feature_column},
         feature_identities=identities,
-        feature_labels=find_labels(annotations.headings, annotations.rows),
+        feature_labels=find_labels(source.feature_ids, annotations.headings[1:], _get_columns(annotations)),
         role_columns=inferred.roles.columns,
         subject_pattern=inferred.subject_pattern,
         event_value=options.event_value or "",
@@ -262,7 +266,8 @@ def _build_description(
         input_names=source.table_names,
         sample_ids=dataset.sample_ids,
         headings=annotations.headings,
-        annotations=annotations.rows,
+        feature_ids=source.feature_ids,
+        annotation_columns=_get_columns(annotations),
         sample_columns={
             heading: normalize_cells(cells, source.options.decimal, DecisionLog())
             for heading, cells in unused_fields.items()

@@ -141,9 +141,9 @@ class Source:
         return self.fields[heading]
 
 
-def read_source(paths: Sequence[Path], options: ReaderOptions, required_features: Collection[str] = ()) -> Source:
+def read_source(paths: Sequence[Path], options: ReaderOptions, required_features: Collection[str] = (), log: DecisionLog | None = None) -> Source:
     """Read the tables at `paths` and the sheets in `options`. `required_features` must be read as features."""
-    log, sheets = DecisionLog(), read_sample_sheets(paths, options)
+    log, sheets = log or DecisionLog(), read_sample_sheets(paths, options)
     if repeated_paths := [path for path, count in Counter(path.resolve() for path in paths).items() if count > 1]:
         raise InputError(
             f"the table {format_names(path.name for path in repeated_paths)} is given twice. Give it once."

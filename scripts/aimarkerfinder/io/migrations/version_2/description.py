@@ -1,7 +1,8 @@
 """Upgrade the records of the description from format version 2."""
 
-from aimarkerfinder.data import StudyDesign
+from aimarkerfinder.data import Provenance, StudyDesign
 from aimarkerfinder.data.decisions import DecisionLog
+from aimarkerfinder.io.description import Description
 from aimarkerfinder.io.migrations.common import RecordUpgrades, Stored
 
 
@@ -17,7 +18,17 @@ def upgrade_log(stored: Stored) -> Stored:
     return log | {"decisions": decisions}
 
 
+def upgrade_description(stored: Stored) -> Stored:
+    """Turn the annotations, which version 2 stored by feature, into columns."""
+    description = dict(stored)
+    annotations = description.pop("annotations")
+    columns = [list(cells) for cells in zip(*annotations.values(), strict=True)]
+    return description | {"feature_ids": list(annotations), "annotation_columns": columns, "qc_samples": None}
+
+
 UPGRADES: RecordUpgrades = {
+    Description: upgrade_description,
+    Provenance: lambda stored: stored | {"sparse_layers": [], "time_unit": "", "mean_time": 0.0},
     DecisionLog: upgrade_log,
     StudyDesign: lambda stored: stored | {"run_order": None},
 }
