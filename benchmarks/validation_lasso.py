@@ -12,7 +12,7 @@ import pandas as pd
 from aimarkerfinder.config import DEFAULTS
 from aimarkerfinder.data import Dataset, StudyDesign
 from aimarkerfinder.io.cohort_table import read_cohort_table
-from aimarkerfinder.models.link_fitting import fit_link
+from aimarkerfinder.models.outcome_type import get_outcome_type
 from aimarkerfinder.pipeline.augment import build_training_set
 from aimarkerfinder.utils.arrays import IntArray
 from aimarkerfinder.validation.baselines import Baselines
@@ -31,7 +31,9 @@ def score_lasso(dataset: Dataset, fold_indices: IntArray) -> tuple[float, float]
         training_set = build_training_set(dataset.take_samples(train_rows), DEFAULTS)
         predictions.append(Baselines.from_training_set(training_set, dataset.take_samples(test_rows)).predict_lasso())
         folds.append(Fold(0, test_rows, []))
-    link = fit_link(outcome, np.zeros((len(fold_indices), 1)), dataset.structure.weights, DEFAULTS.classify)
+    link = get_outcome_type(outcome.kind).fit_link(
+        outcome, np.zeros((len(fold_indices), 1)), dataset.structure.weights, DEFAULTS.classify
+    )
     score = get_metrics(outcome).compute_primary(
         FoldPool(folds, outcome, dataset.subject_indices, link).score(predictions)
     )

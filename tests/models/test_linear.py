@@ -7,9 +7,12 @@ from sksurv.linear_model import CoxPHSurvivalAnalysis
 from sksurv.util import Surv
 from statsmodels.duration.hazard_regression import PHReg
 
+from aimarkerfinder.config import DEFAULTS
 from aimarkerfinder.models.linear import fit_linear_model
-from aimarkerfinder.models.link_fitting import fit_survival_link
-from aimarkerfinder.models.losses import CoxLoss, CrossEntropyLoss, SquaredLoss
+from aimarkerfinder.models.outcome_type import get_outcome_type
+from aimarkerfinder.outcome_types.categorical.loss import CrossEntropyLoss
+from aimarkerfinder.outcome_types.continuous.loss import SquaredLoss
+from aimarkerfinder.outcome_types.survival.loss import CoxLoss
 from aimarkerfinder.outcomes import SurvivalOutcome
 from aimarkerfinder.stats.columns import compute_softmax, standardize
 
@@ -65,6 +68,7 @@ def test_the_ridge_cox_fit_and_its_survival_probabilities_are_scikit_survivals(s
     fit = fit_linear_model(values, CoxLoss(times, events, np.ones(40)), penalty=5)
     assert fit.coefficients[1:, 0] == pytest.approx(expected.coef_, abs=1e-4)
     scores = fit.compute_scores(values)
-    link = fit_survival_link(SurvivalOutcome(times, events), scores[:, 0], np.ones(40), horizon=2)
+    settings = DEFAULTS.override(horizon=2).classify
+    link = get_outcome_type("survival").fit_link(SurvivalOutcome(times, events), scores, np.ones(40), settings)
     survival = [curve(2) for curve in expected.predict_survival_function(values)]
     assert link.predict(scores).survival_probabilities == pytest.approx(survival, abs=1e-3)

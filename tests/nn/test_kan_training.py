@@ -10,6 +10,7 @@ from scipy.stats import spearmanr
 
 from aimarkerfinder.config import DEFAULTS, PUBLISHED, Resources
 from aimarkerfinder.models.kan import Kan
+from aimarkerfinder.models.linear import create_loss
 from aimarkerfinder.nn import kan_batch, kan_training, lbfgs
 from aimarkerfinder.nn.devices import CPU, as_array, as_tensor
 from aimarkerfinder.nn.kan_batch import KanBatch
@@ -31,7 +32,8 @@ def create_random_networks(device=CPU, **settings):
 
 def fit_kan(values, outcome, settings, resources):
     sampler = NoisySampler.fit(values, outcome.balance_groups, settings.augment)
-    return Kan(kan_training.train_kan(sampler, outcome, np.ones(len(values)), settings.classify, 0, resources))
+    loss = create_loss(outcome, np.ones(len(values)))
+    return Kan(kan_training.train_kan(sampler, outcome, loss, settings.classify, 0, resources))
 
 
 def create_two_marker_table():

@@ -6,8 +6,9 @@ from scipy.special import softmax
 from sklearn import metrics
 from statsmodels.duration.hazard_regression import PHReg
 
+from aimarkerfinder.models.linear import create_loss
 from aimarkerfinder.nn.devices import as_array, as_tensor
-from aimarkerfinder.nn.losses import create_loss
+from aimarkerfinder.nn.losses import create_loss_function
 from aimarkerfinder.outcomes import CategoricalOutcome, ContinuousOutcome, SurvivalOutcome
 
 RNG = np.random.default_rng(0)
@@ -16,7 +17,8 @@ TIMES = RNG.integers(1, 6, 12).astype(float)
 
 
 def compute_loss(outcome, scores, device):
-    return as_array(create_loss(outcome, ROWS, WEIGHTS.astype(float), device)(as_tensor(scores[None], device)))[0] * 30
+    compute_losses = create_loss_function(create_loss(outcome, WEIGHTS.astype(float)), ROWS, device)
+    return as_array(compute_losses(as_tensor(scores[None], device)))[0] * 30
 
 
 def test_cross_entropy(device):

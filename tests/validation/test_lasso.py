@@ -6,9 +6,11 @@ from sklearn.linear_model import Lasso, LogisticRegression
 from sksurv.linear_model import CoxnetSurvivalAnalysis
 from sksurv.util import Surv
 
+from aimarkerfinder.models.linear import create_loss
 from aimarkerfinder.outcomes import SurvivalOutcome
 from aimarkerfinder.simulation import simulate, simulate_continuous, simulate_survival
 from aimarkerfinder.validation.lasso import compute_lasso_path, fit_lasso, select_lasso_columns
+from aimarkerfinder.validation.proximal import BatchLoss
 
 RELATIVE_PENALTY = 0.3
 
@@ -20,7 +22,8 @@ def scale(study):
 def fit_coefficients(values, outcome):
     """Return the intercepts and the coefficients of all features, as (output_count, 1 + feature_count)."""
     weights = np.full((1, len(values)), 1 / len(values))
-    *_, fit = compute_lasso_path(values, outcome, weights, np.array([0.6, RELATIVE_PENALTY]), 1e-5)
+    loss = BatchLoss(create_loss(outcome, weights[0]))
+    *_, fit = compute_lasso_path(values, loss, weights, np.array([0.6, RELATIVE_PENALTY]), 1e-5)
     coefficients = np.zeros((len(fit.coefficients), 1 + values.shape[1]))
     coefficients[:, np.r_[0, 1 + fit.columns]] = fit.coefficients[:, 0]
     return coefficients

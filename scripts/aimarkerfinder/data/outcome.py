@@ -1,13 +1,14 @@
 """The interface through which screening, permutation tests, adjustment and selection see an outcome."""
 
 from abc import ABC, abstractmethod
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from aimarkerfinder.utils.arrays import BoolArray, Float64Array, IntArray
 
-OutcomeKind = Literal["categorical", "continuous", "survival"]
+# The name of a subpackage of `outcome_types`.
+OutcomeKind = str
 
 
 class Outcome(ABC):
@@ -34,6 +35,16 @@ class Outcome(ABC):
     @abstractmethod
     def levels(self) -> IntArray:
         """An index per sample, in ascending order of the outcome; equal outcome values share one."""
+
+    @property
+    def class_names(self) -> list[str]:
+        """The name of each of `levels` if they are unordered classes; else none."""
+        return []
+
+    @property
+    def has_classes(self) -> bool:
+        """Whether `levels` are unordered classes."""
+        return bool(self.class_names)
 
     @property
     def balance_groups(self) -> IntArray:

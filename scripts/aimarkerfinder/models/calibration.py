@@ -11,13 +11,11 @@ import numpy as np
 
 from aimarkerfinder.data import Outcome, SampleStructure
 from aimarkerfinder.models.linear import create_loss, fit_linear_model
-from aimarkerfinder.models.losses import CoxLoss, Loss, SquaredLoss
-from aimarkerfinder.outcomes import ContinuousOutcome, SurvivalOutcome
+from aimarkerfinder.models.losses import Loss
+from aimarkerfinder.models.outcome_type import get_outcome_type
 from aimarkerfinder.stats.splitting import split_inner_folds
 from aimarkerfinder.utils.arrays import Float64Array
 
-# The penalty per sample, or for survival per event.
-CLASS_PENALTY, CONTINUOUS_PENALTY, SURVIVAL_PENALTY = 0.125, 1.0, 1.5
 MIN_CORRELATION = 0.03
 
 
@@ -28,11 +26,9 @@ class Rescaling(NamedTuple):
     offsets: Float64Array
 
 
-def choose_penalty(loss: Loss) -> float:
-    """Return the ridge penalty for a formula with this `loss`."""
-    if isinstance(loss, SquaredLoss):
-        return CONTINUOUS_PENALTY * loss.effective_sample_count / loss.variance
-    return (SURVIVAL_PENALTY if isinstance(loss, CoxLoss) else CLASS_PENALTY) * loss.effective_sample_count
+def choose_penalty(outcome: Outcome, loss: Loss) -> float:
+    """Return the ridge penalty for a formula that fits `outcome` with `loss`."""
+    return get_outcome_type(outcome.kind).ridge_penalty * loss.effective_sample_count / loss.dispersion
 
 
 def center_class_scores(scores: Float64Array) -> Float64Array:
@@ -44,13 +40,13 @@ def fit_rescaling(scores: Float64Array, outcome: Outcome, loss: Loss, correlatio
     """Calibrate the training `scores` (sample_count, output_count), given their held-out `correlation`."""
     centered = _center(scores, loss.weights)
     score_sd = np.sqrt(np.average((centered**2).sum(axis=1), weights=loss.weights))
-    factor = float(_compute_target_sd(outcome, loss, correlation) / score_sd) if score_sd > 0 else 1.0
-    if isinstance(loss, CoxLoss):
-        return Rescaling(factor, -factor * np.average(scores, axis=0, weights=loss.weights))
+    target_sd = get_outcome_type(outcome.kind).compute_score_sd(outcome, loss, correlation)
+    factor = float(target_sd / score_sd) if score_sd > 0 else 1.0
     # Without the means, the intercepts' Newton steps start near their solution.
-    means = factor * np.average(scores, axis=0, weights=loss.weights)
+    means, is_fixed = factor * np.average(scores, axis=0, weights=loss.weights), ~loss.create_free_mask(0)[0]
+    if is_fixed.all():
+        return Rescaling(factor, -means)
     intercepts = fit_linear_model(scores[:, :0], loss, offsets=factor * scores - means).coefficients[0] - means
-    is_fixed = ~loss.create_free_mask(0)[0]
     return Rescaling(factor, intercepts - intercepts[is_fixed].sum())
 
 
@@ -64,7 +60,7 @@ def cross_validate_correlation(
     predictions = np.zeros_like(outcome.scores)
     for is_test in split_inner_folds(outcome.strata, structure, seed):
         loss = create_loss(outcome, np.where(is_test, 0, weights), columns)
-        scores = fit_linear_model(columns, loss, choose_penalty(loss)).compute_scores(columns)
+        scores = fit_linear_model(columns, loss, choose_penalty(outcome, loss)).compute_scores(columns)
         predictions[is_test] = _center(scores, loss.weights)[is_test]
     targets = _center(outcome.scores, weights)
     covariance, *variances = (
@@ -76,14 +72,3 @@ def cross_validate_correlation(
 
 def _center(scores: Float64Array, weights: Float64Array) -> Float64Array:
     return center_class_scores(scores - np.average(scores, axis=0, weights=weights))
-
-
-def _compute_target_sd(outcome: Outcome, loss: Loss, correlation: float) -> float:
-    """Return the score SD of a calibrated model. For classes it is that of linear discriminant analysis."""
-    if isinstance(outcome, ContinuousOutcome):
-        return correlation
-    if isinstance(outcome, SurvivalOutcome):
-        return correlation / np.sqrt(np.average(outcome.events, weights=loss.weights))
-    class_count = outcome.scores.shape[1]
-    unexplained = 1 - correlation**2 + 1 / loss.effective_sample_count
-    return np.sqrt(class_count * (class_count - 1)) * correlation / unexplained

@@ -9,7 +9,6 @@ from sklearn.tree._splitter import BestSplitter
 from sklearn.tree._tree import DepthFirstTreeBuilder, Tree
 
 from aimarkerfinder.data import Outcome
-from aimarkerfinder.outcomes import CategoricalOutcome
 from aimarkerfinder.utils.arrays import Float64Array
 
 MAX_BOOTSTRAP_SIZE = 512
@@ -27,8 +26,8 @@ def grow_trees(
     """
     (sample_count, feature_count), columns = values.shape, np.asfortranarray(values, dtype=np.float32)
     targets: ArrayLike
-    if isinstance(outcome, CategoricalOutcome):
-        class_counts, targets = np.array([len(outcome.class_names)], dtype=np.intp), outcome.labels[:, None]
+    if outcome.has_classes:
+        class_counts, targets = np.array([len(outcome.class_names)], dtype=np.intp), outcome.levels[:, None]
         criterion, min_leaf_weight = Gini(1, class_counts), 0
     else:
         class_counts, targets = np.ones(1, dtype=np.intp), outcome.scores

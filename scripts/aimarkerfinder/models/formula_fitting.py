@@ -89,7 +89,11 @@ def choose_terms(
 
 def fit_formula(terms: list[Term], scaled: Float64Array, outcome: Outcome, loss: Loss, correlation: float) -> Formula:
     """Fit `terms` on `scaled` (sample_count, marker_count), calibrate to the held-out `correlation`, and round."""
-    columns, is_free, penalty = evaluate_terms(terms, scaled), loss.create_free_mask(len(terms)), choose_penalty(loss)
+    columns, is_free, penalty = (
+        evaluate_terms(terms, scaled),
+        loss.create_free_mask(len(terms)),
+        choose_penalty(outcome, loss),
+    )
     fit = fit_linear_model(columns, loss, penalty)
     is_negligible = is_free & (fit.coefficients**2 < MIN_SQUARED_Z * fit.variances)
     # The intercepts stay, and so does each term's largest coefficient: every marker remains in the formula.

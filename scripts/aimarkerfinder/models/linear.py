@@ -5,14 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from aimarkerfinder.data import Outcome
-from aimarkerfinder.models.losses import CoxLoss, CrossEntropyLoss, Loss, SquaredLoss
-from aimarkerfinder.outcomes import ContinuousOutcome, SurvivalOutcome
+from aimarkerfinder.models.losses import Loss
+from aimarkerfinder.models.outcome_type import get_outcome_type
 from aimarkerfinder.utils.arrays import BoolArray, Float64Array
 
 DEFAULT_PENALTY = 1.0
 MAX_NEWTON_STEPS = 100
 NEWTON_TOLERANCE = 1e-10
-MIN_RESIDUAL_VARIANCE = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,16 +78,6 @@ def fit_linear_model(
     return LinearFit(unpack(packed), unpack((np.diag(inverse) - inverse**2 @ penalties).clip(0)), objective)
 
 
-def create_loss(outcome: Outcome, weights: Float64Array, columns: Float64Array, positive_index: int = 1) -> Loss:
-    """Return the loss of the outcome's type, with the sample `weights` (sample_count,).
-
-    The squared loss takes its residual variance from a linear fit to `columns` (sample_count, column_count).
-    """
-    if isinstance(outcome, SurvivalOutcome):
-        return CoxLoss(outcome.times, outcome.events, weights)
-    if isinstance(outcome, ContinuousOutcome):
-        unit_loss = SquaredLoss(outcome.transform.transform(outcome.values), weights)
-        squared_error = 2 * unit_loss.compute_value(fit_linear_model(columns, unit_loss).compute_scores(columns))
-        residual_df = max(weights.sum() - columns.shape[1] - 1, 1)
-        return SquaredLoss(unit_loss.targets, weights, max(squared_error / residual_df, MIN_RESIDUAL_VARIANCE))
-    return CrossEntropyLoss(outcome.levels, weights, positive_index)
+def create_loss(outcome: Outcome, weights: Float64Array, columns: Float64Array | None = None) -> Loss:
+    """Return the loss of the outcome's type; see `OutcomeType.create_loss`."""
+    return get_outcome_type(outcome.kind).create_loss(outcome, weights, columns)

@@ -1,14 +1,17 @@
-"""From a predictor's scores to a prediction, for each outcome type."""
+"""The interface of a link: from a predictor's scores to a prediction, and to the formula's text."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from aimarkerfinder.outcomes.continuous import OutcomeTransform
-from aimarkerfinder.stats.columns import compute_softmax
-from aimarkerfinder.utils.arrays import Float64Array, IntArray
+from aimarkerfinder.config.classify import ClassifySettings
+from aimarkerfinder.data import Outcome, OutcomeKind
+from aimarkerfinder.exceptions import InputError, mark_option
+from aimarkerfinder.utils.arrays import BoolArray, Float64Array, IntArray
 
-PREDICTION_INTERVAL_LEVEL = 0.95
 # exp(MAX_LOG_SCALE_SCORE) is far beyond any real outcome or hazard ratio, and finite.
 MAX_LOG_SCALE_SCORE = 30
 
@@ -35,112 +38,82 @@ class Prediction:
     survival_probabilities: Float64Array | None = None
 
 
-@dataclass(frozen=True)
-class ClassLink:
-    """Probabilities at `prevalence`, and the decision rule. A `threshold` of 0 predicts the largest score.
+class Link(ABC):
+    """The fitted part of a model that depends on the outcome's type. Implementations are frozen dataclasses."""
 
-    `class_proportions` are those of the training samples. `is_positive_guessed` is set if neither the user nor the
-    class names settled `positive_index`.
-    """
+    kind: ClassVar[OutcomeKind]
 
-    class_names: list[str]
-    class_proportions: list[float]
-    prevalence: list[float]
-    positive_index: int
-    is_positive_guessed: bool
-    threshold: float
+    @abstractmethod
+    def predict(self, scores: Float64Array, is_balanced: bool = True) -> Prediction:
+        """Convert `scores` (sample_count, output_count) of a fit that gave the classes equal weight or not."""
 
-    def __post_init__(self) -> None:
-        """Reject values that would give wrong probabilities."""
-        class_count = len(self.class_names)
-        for name, proportions in (("class_proportions", self.class_proportions), ("prevalence", self.prevalence)):
-            if len(proportions) != class_count or not all(0 < value <= 1 for value in proportions):
-                raise ValueError(f"{name} needs a proportion for each of the {class_count} classes")
-        if not 0 <= self.positive_index < class_count:
-            raise ValueError(f"positive_index is {self.positive_index}, but there are {class_count} classes")
-        if not 0 <= self.threshold < 1:
-            raise ValueError(f"threshold is {self.threshold}, and must be a probability")
+    @abstractmethod
+    def to_columns(self, prediction: Prediction) -> dict[str, Any]:
+        """Return the (sample_count,) columns of `prediction` in a table, by heading."""
+
+    @abstractmethod
+    def format_score_lines(self, expressions: list[str]) -> list[str]:
+        """Return the lines that define each score by its one of `expressions`, and say how the scores are read."""
+
+    @abstractmethod
+    def format_link_lines(self) -> list[str]:
+        """Return the lines that derive the rest of a prediction from the scores."""
+
+    @abstractmethod
+    def format_leaf(self, prediction: Prediction) -> str:
+        """Return the consequence of a tree's rule, from its one-row `prediction`."""
 
     @property
     def output_count(self) -> int:
         """The number of scores per sample."""
-        return len(self.class_names)
+        return 1
 
-    @property
-    def positive_class(self) -> str:
-        """The name of the class to detect."""
-        return self.class_names[self.positive_index]
+    def get_class_names(self) -> list[str]:
+        """Return the names of the classes that are predicted; none for an outcome without classes."""
+        return []
 
-    def predict(self, scores: Float64Array, is_balanced: bool = True) -> Prediction:
-        """Convert the logits `scores` (sample_count, class_count) of a fit with or without balanced classes."""
-        odds = compute_softmax(scores) * self.prevalence / (1 if is_balanced else np.array(self.class_proportions))
-        probabilities = odds / odds.sum(axis=1, keepdims=True)
-        if not self.threshold:
-            return Prediction(probabilities, scores.argmax(axis=1))
-        others = np.delete(np.arange(self.output_count), self.positive_index)
-        is_positive = probabilities[:, self.positive_index] >= self.threshold
-        return Prediction(
-            probabilities, np.where(is_positive, self.positive_index, others[scores[:, others].argmax(axis=1)])
+    def get_fixed_settings(self) -> dict[str, Any]:
+        """Return the settings under which a fold's link predicts the same quantity as this one."""
+        return {}
+
+    def get_reference_group(self) -> int:
+        """Return the index in `Outcome.balance_groups` of a reference sample whose outcome is not given."""
+        return 0
+
+    def predict_without_markers(self, sample_count: int) -> Prediction:
+        """Give every sample the prediction for the training set's mean."""
+        return self.predict(np.zeros((sample_count, 1)))
+
+    def with_threshold(self, threshold: float) -> Self:
+        """Return a link that predicts the positive class from the probability `threshold` on."""
+        raise InputError(
+            f"{mark_option('threshold')} applies to classes, and this model's outcome is {self.kind}. Leave it out."
         )
 
-    def predict_without_markers(self, sample_count: int) -> Prediction:
-        """Give every sample the prevalences."""
-        return self.predict(np.tile(np.log(self.class_proportions), (sample_count, 1)), is_balanced=False)
+    def choose_threshold(
+        self,
+        outcome: Outcome,
+        prediction: Prediction,
+        inner_predictions: Sequence[Prediction],
+        test_masks: BoolArray,
+        settings: ClassifySettings,
+    ) -> float:
+        """Return the threshold that meets the target in `settings` on the held-out samples of inner folds.
+
+        Parameters
+        ----------
+        prediction
+            This model's, for the training samples.
+        inner_predictions
+            For the same samples, by the models fitted without each row of `test_masks` (fold_count, sample_count).
+        """
+        raise NotImplementedError(f"a {self.kind} outcome has no threshold")
 
 
-@dataclass(frozen=True)
-class ContinuousLink:
-    """Scores are on the scale of `transform`, and the prediction interval is the score plus `interval_offsets`.
+def __getattr__(name: str) -> Any:  # TEMPORARY, until no module imports these from here.
+    from importlib import import_module
 
-    A logged outcome is thus predicted by its conditional median.
-    """
-
-    transform: OutcomeTransform
-    interval_offsets: tuple[float, float]
-    output_count = 1
-
-    def __post_init__(self) -> None:
-        """Reject values that would give wrong predictions."""
-        numbers = [self.transform.offset, self.transform.center, *self.interval_offsets]
-        if not (np.isfinite(numbers).all() and 0 < self.transform.scale < np.inf):
-            raise ValueError("the outcome's transform must be finite, with a positive scale")
-
-    def predict(self, scores: Float64Array, is_balanced: bool = True) -> Prediction:
-        """Convert `scores` (sample_count, 1) to the outcome's units."""
-        bounded = scores.clip(-MAX_LOG_SCALE_SCORE, MAX_LOG_SCALE_SCORE) if self.transform.is_logged else scores
-        convert = self.transform.inverse_transform
-        return Prediction(convert(bounded), intervals=convert(bounded + self.interval_offsets))
-
-    def predict_without_markers(self, sample_count: int) -> Prediction:
-        """Give every sample the training mean."""
-        return self.predict(np.zeros((sample_count, 1)))
-
-
-@dataclass(frozen=True)
-class SurvivalLink:
-    """Scores are log hazard ratios: S(`horizon`) = exp(-`baseline_hazard` * exp(score)).
-
-    `risk_cutoffs` are the training scores' tertiles, which separate the low, medium and high risk groups.
-    """
-
-    horizon: float
-    baseline_hazard: float
-    risk_cutoffs: list[float]
-    output_count = 1
-
-    def __post_init__(self) -> None:
-        """Reject values that would give wrong predictions."""
-        if not (0 <= self.baseline_hazard < np.inf and self.risk_cutoffs == sorted(self.risk_cutoffs)):
-            raise ValueError("baseline_hazard must not be negative, and risk_cutoffs must ascend")
-
-    def predict(self, scores: Float64Array, is_balanced: bool = True) -> Prediction:
-        """Add risk groups and survival probabilities to `scores` (sample_count, 1)."""
-        survival = np.exp(-self.baseline_hazard * np.exp(scores[:, 0].clip(max=MAX_LOG_SCALE_SCORE)))
-        return Prediction(scores, np.searchsorted(self.risk_cutoffs, scores[:, 0]), survival_probabilities=survival)
-
-    def predict_without_markers(self, sample_count: int) -> Prediction:
-        """Give every sample the baseline risk."""
-        return self.predict(np.zeros((sample_count, 1)))
-
-
-Link = ClassLink | ContinuousLink | SurvivalLink
+    kinds = {"ClassLink": "categorical", "ContinuousLink": "continuous", "SurvivalLink": "survival"}
+    if kind := (kinds | {"PREDICTION_INTERVAL_LEVEL": "continuous"}).get(name):
+        return getattr(import_module(f"aimarkerfinder.outcome_types.{kind}.link"), name)
+    raise AttributeError(name)

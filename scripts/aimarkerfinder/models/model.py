@@ -9,18 +9,12 @@ from aimarkerfinder.data import OutcomeKind
 from aimarkerfinder.exceptions import InputError, mark_option
 from aimarkerfinder.models.formula import Formula
 from aimarkerfinder.models.kan import Kan
-from aimarkerfinder.models.links import ClassLink, ContinuousLink, Link, Prediction, SurvivalLink
+from aimarkerfinder.models.links import Link, Prediction
 from aimarkerfinder.models.predictor import Predictor
 from aimarkerfinder.models.trees import Trees
 from aimarkerfinder.preprocessing.scaling import Scaler
 from aimarkerfinder.utils.arrays import Float64Array
 from aimarkerfinder.utils.formatting import format_names
-
-OUTCOME_KINDS: dict[type, OutcomeKind] = {
-    ClassLink: "categorical",
-    ContinuousLink: "continuous",
-    SurvivalLink: "survival",
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +37,7 @@ class Model:
     @property
     def outcome_kind(self) -> OutcomeKind:
         """The type of outcome that the model predicts."""
-        return OUTCOME_KINDS[type(self.link)]
+        return self.link.kind
 
     def get_predictors(self) -> Predictors:
         """Return the predictors of a model that has markers."""

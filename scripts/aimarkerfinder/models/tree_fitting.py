@@ -12,7 +12,6 @@ from aimarkerfinder.models import grids
 from aimarkerfinder.models.forest import grow_trees
 from aimarkerfinder.models.trees import LEAF, Trees
 from aimarkerfinder.models.weighting import compute_fitting_weights
-from aimarkerfinder.outcomes import CategoricalOutcome
 from aimarkerfinder.preprocessing.scaled_data import ScaledData
 from aimarkerfinder.preprocessing.scaling import Scaler
 from aimarkerfinder.stats.splitting import split_inner_folds
@@ -31,13 +30,13 @@ FOREST_THRESHOLD_RESOLUTION = 0.1
 def fit_forest(data: ScaledData, scaler: Scaler, settings: ClassifySettings, seed: int) -> Trees:
     """Fit the forest, tuned on the paper's grid if `settings` ask for that. `scaler` gave `data.values`."""
     outcome = data.outcome
-    if settings.tuning == "none" or not isinstance(outcome, CategoricalOutcome):
+    if settings.tuning == "none" or not outcome.has_classes:
         return fit_untuned_forest(data, scaler, settings.forest_trees, seed)
     grid, test_masks = grids.build_forest_grid(settings, seed), split_inner_folds(outcome.strata, data.structure, seed)
     parameters = grids.select_best_parameters(
-        grid, grids.score_forest_grid(grid, data.values, outcome.labels, test_masks)
+        grid, grids.score_forest_grid(grid, data.values, outcome.levels, test_masks)
     )
-    forest = RandomForestClassifier(**parameters).fit(data.values, outcome.labels)
+    forest = RandomForestClassifier(**parameters).fit(data.values, outcome.levels)
     return replace(
         _coarsen_thresholds(convert_trees([item.tree_ for item in forest.estimators_], scaler), scaler),
         tuned_parameters=parameters,
@@ -54,7 +53,7 @@ def fit_untuned_forest(data: ScaledData, scaler: Scaler, tree_count: int, seed: 
 def fit_tree(data: ScaledData, scaler: Scaler, settings: ClassifySettings, seed: int) -> Trees:
     """Fit one tree, tuned on the paper's grid if `settings` ask for that. `scaler` gave `data.values`."""
     outcome, weights, parameters = data.outcome, compute_fitting_weights(data.outcome, data.structure), {}
-    if not isinstance(outcome, CategoricalOutcome):
+    if not outcome.has_classes:
         tree = DecisionTreeRegressor(
             max_depth=settings.tree_depth, min_weight_fraction_leaf=MIN_REGRESSION_LEAF_FRACTION, random_state=seed
         ).fit(data.values, outcome.scores, weights)
@@ -65,16 +64,16 @@ def fit_tree(data: ScaledData, scaler: Scaler, settings: ClassifySettings, seed:
             max_depth=max(settings.tree_depth, len(outcome.class_names) - 1),
             min_weight_fraction_leaf=MIN_CLASS_LEAF_FRACTION,
             random_state=seed,
-        ).fit(data.values, outcome.labels, weights)
+        ).fit(data.values, outcome.levels, weights)
     else:
         grid, test_masks = (
             grids.build_tree_grid(settings, seed),
             split_inner_folds(outcome.strata, data.structure, seed),
         )
         parameters = grids.select_best_parameters(
-            grid, grids.score_tree_grid(grid, data.values, outcome.labels, test_masks)
+            grid, grids.score_tree_grid(grid, data.values, outcome.levels, test_masks)
         )
-        tree = DecisionTreeClassifier(**grids.ENTROPY_TREE_PARAMETERS, **parameters).fit(data.values, outcome.labels)
+        tree = DecisionTreeClassifier(**grids.ENTROPY_TREE_PARAMETERS, **parameters).fit(data.values, outcome.levels)
     trees = replace(convert_trees([tree.tree_], scaler), tuned_parameters=parameters)
     return round_thresholds(trees, scaler.inverse_transform(data.values))
 

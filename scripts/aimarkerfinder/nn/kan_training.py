@@ -16,9 +16,8 @@ from aimarkerfinder.nn.devices import CPU, as_array, as_tensor, find_device, get
 from aimarkerfinder.nn.kan_batch import KanBatch, KanInputs
 from aimarkerfinder.nn.kan_layer import KanLayer, compute_edge_strengths
 from aimarkerfinder.nn.lbfgs import minimize_losses
-from aimarkerfinder.nn.losses import LossFunction, create_loss
+from aimarkerfinder.nn.losses import BatchLoss, LossFunction, create_loss_function
 from aimarkerfinder.nn.optimizers import Adam
-from aimarkerfinder.outcomes import CategoricalOutcome
 from aimarkerfinder.preprocessing.augmentation import NoisySampler
 from aimarkerfinder.utils.arrays import Float32Array, Float64Array, IntArray
 from aimarkerfinder.utils.progress import track_progress
@@ -40,24 +39,24 @@ PRUNED_ITERATION_COUNT = 100
 def train_kan(
     sampler: NoisySampler,
     outcome: Outcome,
-    sample_weights: Float64Array,
+    loss: BatchLoss,
     settings: ClassifySettings,
     seed: int,
     resources: Resources = DEFAULT_RESOURCES,
 ) -> list[KanLayer]:
-    """Train on the noisy rows of `sampler`, with the loss of the outcome's type.
+    """Train on the noisy rows of `sampler`.
 
     Parameters
     ----------
-    sample_weights : (sample_count,)
-        With a mean of 1: the sampler already balances the classes.
+    loss
+        That of `outcome`, with sample weights whose mean is 1: the sampler already balances the classes.
     resources
         For L-BFGS. Adam's steps are too small to gain from a GPU or from threads.
     """
     marker_count, uses_lbfgs = sampler.values.shape[1], settings.kan_optimiser == "lbfgs"
     device = find_device(resources.device) if uses_lbfgs else CPU
     batch = KanBatch((marker_count, max(2, marker_count // 3), outcome.scores.shape[1]), settings, device)
-    trainer = _KanTrainer(batch, sampler, outcome, sample_weights, seed)
+    trainer = _KanTrainer(batch, sampler, outcome, loss, seed)
     weights = trainer.train_with_lbfgs(resources) if uses_lbfgs else trainer.train_with_adam()
     return batch.export_layers(trainer.prune_edges(weights) if settings.kan_sparsity else weights)
 
@@ -80,7 +79,7 @@ class _KanTrainer:
     batch: KanBatch
     sampler: NoisySampler
     outcome: Outcome
-    sample_weights: Float64Array
+    loss: BatchLoss
     seed: int
 
     def train_with_adam(self) -> Tensor:
@@ -144,12 +143,12 @@ class _KanTrainer:
         """Return each network's accuracy on the real samples; for an outcome without classes, its negative loss."""
         real = self._create_objective(np.arange(len(self.sampler.values)), self.sampler.values)
         scores, _ = self.batch.compute_outputs(weights, real.inputs)
-        if isinstance(self.outcome, CategoricalOutcome):
-            return (as_array(scores).argmax(axis=1) == self.outcome.labels).mean(axis=1)
+        if self.outcome.has_classes:
+            return (as_array(scores).argmax(axis=1) == self.outcome.levels).mean(axis=1)
         return -as_array(real.compute_loss(scores))
 
     def _create_objective(self, rows: IntArray, values: Float64Array | Float32Array) -> _Objective:
-        compute_loss = create_loss(self.outcome, rows, self.sample_weights, self.batch.device)
+        compute_loss = create_loss_function(self.loss, rows, self.batch.device)
         return _Objective(self.batch, self.batch.prepare_inputs(values), compute_loss)
 
     def _initialize_weights(self, restarts: Sequence[int]) -> Tensor:

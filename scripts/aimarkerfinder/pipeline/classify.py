@@ -14,11 +14,13 @@ from aimarkerfinder.analysis.partial_dependence import PartialDependence
 from aimarkerfinder.analysis.shift import fit_distribution
 from aimarkerfinder.config import Resources, Settings
 from aimarkerfinder.config.select import MAX_MARKERS
-from aimarkerfinder.data import Provenance
+from aimarkerfinder.data import Dataset, Provenance
+from aimarkerfinder.data.decisions import DecisionLog
 from aimarkerfinder.exceptions import InputError, mark_option
 from aimarkerfinder.models.kan import Kan
-from aimarkerfinder.models.link_fitting import fit_link
+from aimarkerfinder.models.linear import create_loss
 from aimarkerfinder.models.model import Model
+from aimarkerfinder.models.outcome_type import get_outcome_type
 from aimarkerfinder.models.weighting import compute_overlap_weights
 from aimarkerfinder.pipeline.augment import TrainingSet
 from aimarkerfinder.pipeline.fitted import FittedPipeline
@@ -62,6 +64,12 @@ def fit_models(
     ]
 
 
+def check_model_settings(dataset: Dataset, settings: Settings, log: DecisionLog) -> None:
+    """Reject a setting that the outcome's type lacks, and record in `log` what the models infer or must ask."""
+    outcome = dataset.get_outcome()
+    get_outcome_type(outcome.kind).check_settings(outcome, settings.classify, log)
+
+
 def require_usable_features(training_set: TrainingSet, feature_ids: Sequence[str]) -> None:
     """Raise `InputError` if a model cannot be fitted to the user's own `feature_ids`."""
     if len(feature_ids) > MAX_MARKERS:
@@ -94,8 +102,8 @@ def _create_job(
     data, scaler = training_set.scaled, training_set.scaler
     with limit_threads(1):
         sampler = NoisySampler.fit(data.values, data.outcome.balance_groups, settings.augment)
-        weights = compute_overlap_weights(data.outcome, data.structure)
-        kan = Kan(train_kan(sampler, data.outcome, weights, settings.classify, settings.seed, resources))
+        loss = create_loss(data.outcome, compute_overlap_weights(data.outcome, data.structure))
+        kan = Kan(train_kan(sampler, data.outcome, loss, settings.classify, settings.seed, resources))
     if not isinstance(panel, Panel):
         return PredictorJob(data, scaler, sampler, kan, nan, [], settings)
     u_shaped = {candidate.feature for candidate in panel.candidates if candidate.is_u_shaped}
@@ -114,7 +122,8 @@ def _assemble_pipeline(
     dataset, outcome, markers = training_set.dataset, training_set.dataset.get_outcome(), _get_markers(panel)
     preprocessors, values = training_set.preprocessors, dataset.values
     if model is None:
-        model = Model(fit_link(outcome, np.zeros((len(values), 1)), dataset.structure.weights, settings.classify), None)
+        scores, weights = np.zeros((len(values), 1)), dataset.structure.weights
+        model = Model(get_outcome_type(outcome.kind).fit_link(outcome, scores, weights, settings.classify), None)
     profile = [name for layer in preprocessors if layer.normalizer for name in layer.normalizer.feature_ids]
     return FittedPipeline(
         settings=settings,

@@ -18,9 +18,8 @@ from aimarkerfinder.analysis.usability import (
 from aimarkerfinder.config import Settings
 from aimarkerfinder.data import Dataset, Provenance
 from aimarkerfinder.exceptions import InputError, mark_option
-from aimarkerfinder.models.links import ClassLink, Prediction
+from aimarkerfinder.models.links import Prediction
 from aimarkerfinder.models.model import Model
-from aimarkerfinder.outcomes import CategoricalOutcome
 from aimarkerfinder.preprocessing.inclusion import require_known_levels
 from aimarkerfinder.preprocessing.normalization import SIZE_FACTOR_COLUMN, TOTAL_COLUMN
 from aimarkerfinder.preprocessing.preprocessor import Preprocessor, merge_scalers, normalize_features
@@ -114,14 +113,7 @@ class FittedPipeline:
 
     def with_threshold(self, threshold: float) -> "FittedPipeline":
         """Return a pipeline that predicts the positive class from the probability `threshold` on."""
-        if not isinstance(link := self.model.link, ClassLink):
-            raise InputError(
-                f"{mark_option('threshold')} applies to classes, and this model's outcome is "
-                f"{self.model.outcome_kind}. Leave it out."
-            )
-        if not 0 < threshold < 1:
-            raise InputError(f"{mark_option('threshold')} is {threshold:g}. Give a probability between 0 and 1.")
-        return replace(self, model=replace(self.model, link=replace(link, threshold=threshold)))
+        return replace(self, model=replace(self.model, link=self.model.link.with_threshold(threshold)))
 
     def normalize_markers(self, dataset: Dataset) -> Float64Array:
         """Return the (sample_count, marker_count) normalized values of the markers."""
@@ -187,23 +179,18 @@ class FittedPipeline:
         return np.array([self.markers.index(name) for name in layer.feature_ids], dtype=np.int64)
 
     def _get_groups(self, dataset: Dataset) -> IntArray:
-        link, outcome = self.model.link, dataset.outcome
-        if not (isinstance(link, ClassLink) and isinstance(outcome, CategoricalOutcome)):
+        """Return the index of each sample's class among the model's classes, or `UNKNOWN_GROUP`."""
+        outcome, indices = (
+            dataset.outcome,
+            {name: index for index, name in enumerate(self.model.link.get_class_names())},
+        )
+        if outcome is None or not outcome.has_classes:
             return np.full(len(dataset.sample_ids), UNKNOWN_GROUP)
-        indices = {name: index for index, name in enumerate(link.class_names)}
-        return np.array([indices.get(name, UNKNOWN_GROUP) for name in outcome.classes])
+        return np.array([indices.get(name, UNKNOWN_GROUP) for name in outcome.class_names])[outcome.levels]
 
     def _complete_reference_groups(self, groups: IntArray) -> IntArray:
-        """Of two classes, take a reference without a class for the negative one."""
-        link = self.model.link
-        if not isinstance(link, ClassLink):
-            return np.zeros_like(groups)
-        if (groups == UNKNOWN_GROUP).any() and link.output_count > 2:
-            raise InputError(
-                f"a reference sample needs one of the classes {format_names(link.class_names)} "
-                f"({mark_option('class_column')})."
-            )
-        return np.where(groups == UNKNOWN_GROUP, 1 - link.positive_index, groups)
+        is_unknown = groups == UNKNOWN_GROUP
+        return np.where(is_unknown, self.model.link.get_reference_group(), groups) if is_unknown.any() else groups
 
     def _require_same_scale(self, dataset: Dataset, values: Float64Array) -> None:
         ranges = self.distribution.log_level_ranges

@@ -10,12 +10,10 @@ from aimarkerfinder.models.calibration import cross_validate_correlation, fit_re
 from aimarkerfinder.models.formula import evaluate_terms
 from aimarkerfinder.models.formula_fitting import choose_terms, fit_formula, propose_shapes
 from aimarkerfinder.models.kan import Kan
-from aimarkerfinder.models.linear import create_loss
-from aimarkerfinder.models.link_fitting import fit_class_link, fit_link
 from aimarkerfinder.models.model import Model, Predictors
+from aimarkerfinder.models.outcome_type import get_outcome_type
 from aimarkerfinder.models.tree_fitting import fit_forest, fit_tree
 from aimarkerfinder.models.weighting import compute_fitting_weights
-from aimarkerfinder.outcomes import CategoricalOutcome, SurvivalOutcome
 from aimarkerfinder.preprocessing.augmentation import NoisySampler
 from aimarkerfinder.preprocessing.scaled_data import ScaledData
 from aimarkerfinder.preprocessing.scaling import Scaler
@@ -46,10 +44,8 @@ def fit_predictors(job: PredictorJob) -> tuple[Model, PartialDependence]:
     """Derive the formula from the job's KAN, fit the forest and the tree, and calibrate."""
     data, sampler, kan, settings, seed = job.data, job.sampler, job.kan, job.settings, job.settings.seed
     outcome, weights = data.outcome, compute_fitting_weights(data.outcome, data.structure)
-    positive_index = (
-        fit_class_link(outcome, settings.classify).positive_index if isinstance(outcome, CategoricalOutcome) else 0
-    )
-    loss = create_loss(outcome, weights, data.values, positive_index)
+    outcome_type = get_outcome_type(outcome.kind)
+    loss = outcome_type.create_loss(outcome, weights, data.values, settings.classify)
 
     curves = compute_partial_dependence(kan.compute_scores, sampler, seed)
     proposals = propose_shapes(curves.points, curves.scores, settings.augment.scaling)
@@ -65,14 +61,13 @@ def fit_predictors(job: PredictorJob) -> tuple[Model, PartialDependence]:
     factor, offsets = fit_rescaling(kan.compute_scores(data.values), outcome, loss, correlation)
     kan, curves = kan.rescale(factor, offsets), replace(curves, scores=factor * curves.scores)
     forest, tree = (fit(data, job.scaler, settings.classify, seed) for fit in (fit_forest, fit_tree))
-    if isinstance(outcome, SurvivalOutcome):
-        # The trees predict martingale residuals, which become log hazard ratios on this scale.
+    if outcome_type.rescales_trees:
         values = job.scaler.inverse_transform(data.values)
         forest, tree = (
             trees.rescale(*fit_rescaling(trees.predict_scores(values, job.scaler), outcome, loss, correlation))
             for trees in (forest, tree)
         )
-    link = fit_link(
+    link = outcome_type.fit_link(
         outcome, formula.compute_scores(data.values), data.structure.weights, settings.classify, correlation
     )
     return Model(link, Predictors(formula, kan, forest, tree)), curves

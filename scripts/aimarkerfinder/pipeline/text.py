@@ -1,17 +1,9 @@
 """The formula and the tree's rules as text. The printed numbers are exactly those that predict."""
 
-import json
+from typing import Any
 
+from aimarkerfinder.models.expressions import format_sum, quote_name
 from aimarkerfinder.models.formula import SHAPES, Formula, Term
-from aimarkerfinder.models.link_fitting import RISK_GROUP_NAMES
-from aimarkerfinder.models.links import (
-    PREDICTION_INTERVAL_LEVEL,
-    ClassLink,
-    ContinuousLink,
-    Link,
-    Prediction,
-    SurvivalLink,
-)
 from aimarkerfinder.models.trees import LEAF, Bounds
 from aimarkerfinder.pipeline.fitted import FittedPipeline
 from aimarkerfinder.preprocessing.descriptions import describe_size_factor
@@ -37,64 +29,50 @@ def format_formula(fitted: FittedPipeline) -> str:
                 else (f"{value} / {symbol}", f"{fill}*{symbol}")
             )
         if levels := fitted.covariate_levels.get(name):
-            lines.append(f"# {_quote(name)} is 0 for {_quote(levels[0])} and 1 for {_quote(levels[1])}.")
-        lines.append(f"x{index + 1} = {_quote(name)}, or {fill} if missing")
+            lines.append(f"# {quote_name(name)} is 0 for {quote_name(levels[0])} and 1 for {quote_name(levels[1])}.")
+        lines.append(f"x{index + 1} = {quote_name(name)}, or {fill} if missing")
         # The size factor of a ratio model needs every x before any z.
         (scaling_lines if has_ratios else lines).append(f"z{index + 1} = {format_scaling(fitted.scaler, index, value)}")
     for symbol, normalizer in normalizers.items():
         if normalizer.method == "ratios":
             lines += _format_ratio_lines(symbol, normalizer, fitted.markers)
-    lines += [*scaling_lines, "", "# Scores", *format_score_lines(fitted), "", *_format_link_lines(fitted.model.link)]
+    lines += [*scaling_lines, "", "# Scores", *format_score_lines(fitted), "", *fitted.model.link.format_link_lines()]
     return "\n".join(lines) + "\n"
 
 
 def format_scaling(scaler: Scaler, index: int, value: str) -> str:
     """Return the expression for the z-score of marker `index`, given the expression for its normalized `value`."""
     clipped = f"min(max({value}, {format_number(scaler.low[index])}), {format_number(scaler.high[index])})"
-    centered = _format_sum([(1, f"ln({clipped})" if scaler.is_logged[index] else clipped), (-scaler.center[index], "")])
+    centered = format_sum([(1, f"ln({clipped})" if scaler.is_logged[index] else clipped), (-scaler.center[index], "")])
     return f"({centered}) / {format_number(scaler.scale[index])}"
 
 
 def format_scores(formula: Formula) -> list[str]:
     """Return the expression for each score, in the z-scores z1, z2 and so on."""
     factors = ["", *map(format_term, formula.terms)]
-    return [_format_sum(list(zip(coefficients, factors, strict=True))) for coefficients in formula.coefficients.T]
+    return [format_sum(list(zip(coefficients, factors, strict=True))) for coefficients in formula.coefficients.T]
 
 
 def format_score_lines(fitted: FittedPipeline) -> list[str]:
     """Return the definition of each score, and a comment on how the scores are read."""
-    link, expressions = fitted.model.link, format_scores(fitted.model.get_predictors().formula)
-    if isinstance(link, ContinuousLink):
-        return [f"score = {expressions[0]}", f"predicted = {format_outcome(link)}"]
-    if isinstance(link, SurvivalLink):
-        return [f"risk_score = {expressions[0]}", "# The risk score is the logarithm of a hazard ratio."]
-    lines = [f"score({_quote(name)}) = {text}" for name, text in zip(link.class_names, expressions, strict=True)]
-    if not link.threshold:
-        return [*lines, "# The class with the largest score is predicted."]
-    return [
-        *lines,
-        f"# {_quote(link.positive_class)} is predicted if its probability is at least "
-        f"{format_number(link.threshold)}, and else the other class with the largest score.",
-    ]
+    return fitted.model.link.format_score_lines(format_scores(fitted.model.get_predictors().formula))
 
 
-def format_outcome(link: ContinuousLink, offset: float = 0.0, score: str = "score") -> str:
-    """Return the expression that converts `score` plus `offset` to the outcome's units."""
-    transform, shifted = link.transform, f"({_format_sum([(1, score), (offset, '')])})" if offset else score
-    value = _format_sum([(transform.center, ""), (transform.scale, shifted)])
-    return _format_sum([(1, f"exp({value})"), (-transform.offset, "")]) if transform.is_logged else value
+def format_outcome(link: Any, offset: float = 0.0) -> str:
+    """TEMPORARY, until no module imports this from here."""
+    return link.format_outcome(offset)
 
 
-def format_survival_probability(link: SurvivalLink, score: str = "risk_score") -> str:
-    """Return the expression for the survival probability at the link's horizon."""
-    return f"exp(-{format_number(link.baseline_hazard)}*exp({score}))"
+def format_survival_probability(link: Any) -> str:
+    """TEMPORARY, until no module imports this from here."""
+    return link.format_survival_probability()
 
 
 def format_term(term: Term) -> str:
     """Return the expression for `term`, without its coefficient."""
     argument = "*".join(f"z{index + 1}" for index in term.marker_indices)
     if term.center:
-        argument = f"({_format_sum([(1, argument), (-term.center, '')])})"
+        argument = f"({format_sum([(1, argument), (-term.center, '')])})"
     if term.width != 1:
         argument = f"({argument} / {format_number(term.width)})"
     if term.shape == "tanh" and argument.startswith("("):
@@ -113,11 +91,11 @@ def format_rules(fitted: FittedPipeline) -> str:
         units += ", as in the formula"
     lines = [*_format_size_factor_lines(fitted), f"# Exactly one rule fits each sample. Values are {units}."]
     for leaf, bounds in tree.iter_leaves():
-        consequence = _format_leaf(fitted.model.link, fitted.model.predict_leaf(leaf))
+        consequence = fitted.model.link.format_leaf(fitted.model.predict_leaf(leaf))
         lines.append(f"IF {_format_bounds(bounds, fitted.markers)} THEN {consequence}")
     lines += ["", "# A missing value counts as:"]
     for index in sorted(set(tree.feature[tree.left != LEAF])):
-        lines.append(f"{_quote(fitted.markers[index])} = {format_number(fitted.scaler.fill[index])}")
+        lines.append(f"{quote_name(fitted.markers[index])} = {format_number(fitted.scaler.fill[index])}")
     return "\n".join(lines) + "\n"
 
 
@@ -141,7 +119,7 @@ def _format_ratio_lines(symbol: str, normalizer: Normalizer, markers: list[str])
         for name, reference in zip(normalizer.feature_ids, normalizer.reference, strict=True)
     ]
     if normalizer.is_additive:
-        total = " + ".join(f"({_format_sum([(1, value), (-reference, '')])})" for value, reference in pairs)
+        total = " + ".join(f"({format_sum([(1, value), (-reference, '')])})" for value, reference in pairs)
         skipped, neutral, expression = "missing", 0, f"({total}) / {len(pairs)}"
     else:
         total = " + ".join(f"ln({value} / {format_number(reference)})" for value, reference in pairs)
@@ -160,55 +138,11 @@ def _format_size_factor_lines(fitted: FittedPipeline) -> list[str]:
     return [*lines, ""] if lines else []
 
 
-def _format_link_lines(link: Link) -> list[str]:
-    if isinstance(link, ContinuousLink):
-        low, high = (format_outcome(link, offset) for offset in link.interval_offsets)
-        return [f"# The {100 * PREDICTION_INTERVAL_LEVEL:g} % prediction interval", f"low = {low}", f"high = {high}"]
-    if isinstance(link, SurvivalLink):
-        limits = (
-            f"{name} up to {format_number(cutoff)}"
-            for name, cutoff in zip(RISK_GROUP_NAMES, link.risk_cutoffs, strict=False)
-        )
-        return [
-            f"# The risk is {', '.join(limits)}, and else {RISK_GROUP_NAMES[-1]}.",
-            f"# The probability of no event until time {format_number(link.horizon)}",
-            f"survival = {format_survival_probability(link)}",
-        ]
-    pairs = zip(link.class_names, link.prevalence, strict=True)
-    return [
-        "# A class's probability is its prevalence * exp(its score), over the sum of that for all classes.",
-        *(f"prevalence({_quote(name)}) = {format_number(prevalence)}" for name, prevalence in pairs),
-    ]
-
-
-def _format_leaf(link: Link, prediction: Prediction) -> str:
-    if isinstance(link, ClassLink):
-        assert prediction.labels is not None
-        label = prediction.labels[0]
-        return f"{_quote(link.class_names[label])} (probability {prediction.values[0, label]:.2f})"
-    return f"{'predicted' if isinstance(link, ContinuousLink) else 'risk_score'} = {prediction.values[0, 0]:.4g}"
-
-
 def _format_bounds(bounds: Bounds, markers: list[str]) -> str:
     conditions = (
-        f"{_quote(markers[index])} {operator} {format_number(limit)}"
+        f"{quote_name(markers[index])} {operator} {format_number(limit)}"
         for index, limits in bounds.items()
         for operator, limit in zip((">", "<="), limits, strict=True)
         if limit is not None
     )
     return " AND ".join(conditions) or "anything"
-
-
-def _quote(name: str) -> str:
-    return json.dumps(name, ensure_ascii=False)
-
-
-def _format_sum(summands: list[tuple[float, str]]) -> str:
-    """Format pairs of a coefficient and its factor as a signed sum, omitting zero coefficients."""
-    text = ""
-    for coefficient, factor in summands:
-        if coefficient:
-            magnitude = format_number(abs(coefficient))
-            product = magnitude if not factor else factor if magnitude == "1" else f"{magnitude}*{factor}"
-            text += f" {'-' if coefficient < 0 else '+'} {product}"
-    return "-" + text[3:] if text.startswith(" -") else text[3:] or "0"

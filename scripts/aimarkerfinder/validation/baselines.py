@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from aimarkerfinder.config import Settings
-from aimarkerfinder.data import Dataset, OutcomeKind
+from aimarkerfinder.data import Dataset
 from aimarkerfinder.models.linear import DEFAULT_PENALTY, create_loss, fit_linear_model
-from aimarkerfinder.models.link_fitting import fit_link
+from aimarkerfinder.models.outcome_type import get_outcome_type
 from aimarkerfinder.models.predictor import Predictor
 from aimarkerfinder.models.weighting import compute_fitting_weights
 from aimarkerfinder.pipeline.augment import TrainingSet
@@ -19,10 +19,9 @@ from aimarkerfinder.preprocessing.scaling import Scaler
 from aimarkerfinder.stats.association import select_top_features
 from aimarkerfinder.utils.arrays import Float64Array, IntArray
 from aimarkerfinder.validation import proximal
-from aimarkerfinder.validation.lasso import fit_lasso
+from aimarkerfinder.validation.lasso import create_batch_loss, fit_lasso
 from aimarkerfinder.validation.results import COVARIATE_MODELS, FoldPrediction
 
-LINEAR_MODEL_NAMES: dict[OutcomeKind, str] = {"categorical": "logistic", "continuous": "linear", "survival": "cox"}
 CURVE_SIZES = (*range(1, 13), 15, 20, 25, 30)
 # The largest gradient, per unit of sample weight, at which the size curve's models have converged.
 CURVE_TOLERANCE = 3e-4
@@ -52,7 +51,7 @@ class Baselines:
         """Fit a linear model to the markers, and the forest, the lasso and the best single feature to all features."""
         best_column = select_top_features(self.train.values, self.train.outcome.scores, 1)
         return {
-            LINEAR_MODEL_NAMES[self.train.outcome.kind]: self.predict_linear(marker_columns),
+            get_outcome_type(self.train.outcome.kind).linear_model_name: self.predict_linear(marker_columns),
             "forest_all_features": self.predict_forest(self.all_columns),
             "lasso": self.predict_lasso(),
             "best_single_feature": self.predict_linear(best_column),
@@ -68,10 +67,10 @@ class Baselines:
 
     def predict_lasso(self) -> FoldPrediction:
         """Fit the lasso, with its penalty chosen in inner folds."""
-        fit, outcome = fit_lasso(self.train, self.settings.seed), self.train.outcome
+        fit, loss = fit_lasso(self.train, self.settings.seed), create_batch_loss(self.train)
         narrowed = replace(fit, columns=np.arange(len(fit.columns)))
         train_scores, test_scores = (
-            proximal.convert_to_link_scores(scores[:, 0], outcome)
+            loss.expand_scores(scores[:, 0]).T
             for scores in (fit.compute_scores(self.train.values), narrowed.compute_scores(self.scale_test(fit.columns)))
         )
         return self.convert_scores(test_scores, len(fit.rank_columns()), train_scores)
@@ -97,27 +96,23 @@ class Baselines:
         """Fit ridge models to the first columns of `ranking`, for each of `CURVE_SIZES` that it reaches."""
         if not (sizes := [size for size in CURVE_SIZES if size <= len(ranking)]):
             return {}
-        columns, outcome = ranking[: sizes[-1]], self.train.outcome
+        columns, loss = ranking[: sizes[-1]], create_batch_loss(self.train)
         train_design, test_design = (
             np.column_stack([np.ones(len(values)), values])
             for values in (self.train.values[:, columns], self.scale_test(columns))
         )
-        loss, output_count = proximal.create_batch_loss(outcome)
         coefficients = proximal.minimize_batch(
             train_design,
             loss,
             np.tile(self._weights, (len(sizes), 1)),
-            np.zeros((output_count, len(sizes), 1 + len(columns))),
+            np.zeros((loss.output_count, len(sizes), 1 + len(columns))),
             l1_penalties=np.zeros(1 + len(columns)),
             l2_penalties=np.r_[0, np.full(len(columns), DEFAULT_PENALTY)],
             tolerance=CURVE_TOLERANCE * self._weights.sum(),
             is_free=np.arange(1 + len(columns)) <= np.array(sizes)[:, None],
         )
         train_scores, test_scores = (
-            [
-                proximal.convert_to_link_scores(item, outcome)
-                for item in proximal.compute_scores(coefficients, design).swapaxes(0, 1)
-            ]
+            loss.expand_scores(proximal.compute_scores(coefficients, design)).transpose(1, 2, 0)
             for design in (train_design, test_design)
         )
         return {
@@ -163,7 +158,8 @@ class Baselines:
         """
         weights = self.train.structure.weights
         train_scores = np.zeros((len(weights), 1)) if train_scores is None else train_scores
-        link = fit_link(self.train.outcome, train_scores, weights, self.settings.classify)
+        outcome = self.train.outcome
+        link = get_outcome_type(outcome.kind).fit_link(outcome, train_scores, weights, self.settings.classify)
         return FoldPrediction(replace(link.predict(scores, is_balanced), intervals=None), feature_count)
 
     @cached_property

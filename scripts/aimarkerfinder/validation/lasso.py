@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from aimarkerfinder.data import Outcome
+from aimarkerfinder.models.linear import create_loss
 from aimarkerfinder.preprocessing.scaled_data import ScaledData
 from aimarkerfinder.stats.splitting import split_inner_folds
 from aimarkerfinder.utils.arrays import Float64Array, IntArray
-from aimarkerfinder.validation.proximal import FloatArray, compute_scores, create_batch_loss, minimize_batch
+from aimarkerfinder.validation.proximal import BatchLoss, FloatArray, compute_scores, minimize_batch
 
 # Proportions of the smallest penalty that gives an empty model.
 RELATIVE_PENALTIES = np.geomspace(1, 0.01, 14)
@@ -42,7 +42,7 @@ class LassoFit:
 
 def compute_lasso_path(
     values: FloatArray,
-    outcome: Outcome,
+    loss: BatchLoss,
     weights: Float64Array,
     relative_penalties: Float64Array,
     relative_tolerance: float = RELATIVE_TOLERANCE,
@@ -58,7 +58,6 @@ def compute_lasso_path(
     relative_penalties : (penalty_count,)
         Proportions of the smallest penalty at which the first model is empty.
     """
-    loss, output_count = create_batch_loss(outcome)
 
     def refit(initial: LassoFit, penalty: float) -> tuple[LassoFit, Float64Array]:
         design = _build_design(values, initial.columns)
@@ -72,10 +71,10 @@ def compute_lasso_path(
             l2_penalties=np.zeros_like(penalties),
             tolerance=relative_tolerance * penalty,
         )
-        gradient = compute_scores(loss(compute_scores(coefficients, design), weights)[1], values.T)
+        gradient = compute_scores(loss.evaluate(compute_scores(coefficients, design), weights)[1], values.T)
         return LassoFit(initial.columns, coefficients), np.einsum("omc,omc->mc", gradient, gradient) ** 0.5
 
-    fit, gradient_norms = refit(LassoFit(np.arange(0), np.zeros((output_count, len(weights), 1))), 1e-3)
+    fit, gradient_norms = refit(LassoFit(np.arange(0), np.zeros((loss.output_count, len(weights), 1))), 1e-3)
     for penalty in gradient_norms[0].max() * relative_penalties:
         is_used = fit.coefficients[:, :, 1:].any(axis=(0, 1))
         fit, is_solved = LassoFit(fit.columns[is_used], fit.coefficients[:, :, np.r_[True, is_used]]), False
@@ -91,17 +90,26 @@ def compute_lasso_path(
         yield fit
 
 
+def create_batch_loss(data: ScaledData) -> BatchLoss:
+    """Return the loss of the outcome of `data`."""
+    return BatchLoss(create_loss(data.outcome, data.structure.weights))
+
+
 def fit_lasso(data: ScaledData, seed: int) -> LassoFit:
     """Return the fit at the penalty with the lowest loss in inner folds. Its first model is that of all of `data`."""
     is_test = split_inner_folds(data.outcome.strata, data.structure, seed)
     weights = np.where(np.vstack([np.zeros_like(is_test[0]), is_test]), 0, data.structure.weights)
-    loss, fits, losses = create_batch_loss(data.outcome)[0], [], []
+    loss, fits, losses = create_batch_loss(data), [], []
     # The products are limited by memory bandwidth, and each fit gathers whole columns.
     values = np.asfortranarray(data.values, dtype=np.float32)
-    for fit in compute_lasso_path(values, data.outcome, weights / weights.sum(axis=1)[:, None], RELATIVE_PENALTIES):
+    for fit in compute_lasso_path(values, loss, weights / weights.sum(axis=1)[:, None], RELATIVE_PENALTIES):
         # The loss of all rows less that of the training rows, which also holds for the partial likelihood.
         scores = fit.compute_scores(values)[:, 1:]
-        losses.append((loss(scores, np.tile(weights[0], (len(is_test), 1)))[0] - loss(scores, weights[1:])[0]).sum())
+        losses.append(
+            (
+                loss.evaluate(scores, np.tile(weights[0], (len(is_test), 1)))[0] - loss.evaluate(scores, weights[1:])[0]
+            ).sum()
+        )
         fits.append(fit)
         if len(losses) - 1 - np.argmin(losses) >= (1 if len(values) >= LARGE_SAMPLE_COUNT else MAX_WORSE_PENALTIES):
             break
@@ -111,7 +119,7 @@ def fit_lasso(data: ScaledData, seed: int) -> LassoFit:
 def select_lasso_columns(data: ScaledData, count: int) -> IntArray:
     """Return the first `count` columns to enter the model as the penalty weakens."""
     weights, columns = data.structure.weights[None] / data.structure.weights.sum(), np.arange(0)
-    for fit in compute_lasso_path(data.values, data.outcome, weights, FINE_RELATIVE_PENALTIES):
+    for fit in compute_lasso_path(data.values, create_batch_loss(data), weights, FINE_RELATIVE_PENALTIES):
         if len(columns := fit.rank_columns()) >= count:
             break
     return columns[:count]

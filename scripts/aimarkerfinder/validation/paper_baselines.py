@@ -8,6 +8,7 @@ import numpy as np
 from aimarkerfinder.config import Resources
 from aimarkerfinder.models.forest import compute_importances
 from aimarkerfinder.models.kan import Kan
+from aimarkerfinder.models.linear import create_loss
 from aimarkerfinder.models.tree_fitting import fit_tree
 from aimarkerfinder.models.weighting import compute_overlap_weights
 from aimarkerfinder.preprocessing.augmentation import NoisySampler
@@ -32,10 +33,10 @@ def predict_kan(baselines: Baselines, resources: Resources) -> dict[str, FoldPre
     if len(train.feature_ids) > MAX_KAN_FEATURES:
         return {}
     sampler = NoisySampler.fit(train.values, train.outcome.balance_groups, settings.augment)
-    weights = compute_overlap_weights(train.outcome, train.structure)
+    loss = create_loss(train.outcome, compute_overlap_weights(train.outcome, train.structure))
     # No formula is read from this network, so it needs no sparsity penalty.
     kan_settings = replace(settings.classify, kan_sparsity=0)
-    kan = Kan(train_kan(sampler, train.outcome, weights, kan_settings, settings.seed, resources))
+    kan = Kan(train_kan(sampler, train.outcome, loss, kan_settings, settings.seed, resources))
     return {"kan_all_features": baselines.predict_with(kan, baselines.all_columns)}
 
 

@@ -5,29 +5,24 @@ from aimarkerfinder.analysis.partial_dependence import PartialDependence
 from aimarkerfinder.analysis.shift import TrainingDistribution
 from aimarkerfinder.io.storage.schema.record import Record, define_record
 from aimarkerfinder.models.formula import Formula, Term
-from aimarkerfinder.models.links import ClassLink, ContinuousLink, SurvivalLink
 from aimarkerfinder.models.model import Model, Predictors
+from aimarkerfinder.models.outcome_type import list_outcome_types
 from aimarkerfinder.models.trees import Trees
-from aimarkerfinder.outcomes import CategoricalOutcome, ContinuousOutcome, SurvivalOutcome
-from aimarkerfinder.outcomes.continuous import OutcomeTransform
 from aimarkerfinder.pipeline.fitted import FittedPipeline
 
 RECORDS: dict[type, Record] = {
+    # An outcome and a link are tagged with their kind.
+    **{
+        record_type: define_record(keys, tag=getattr(record_type, "kind", None))
+        for outcome_type in list_outcome_types()
+        for record_type, keys in outcome_type.stored_keys.items()
+    },
     Term: define_record("shape marker_indices center width"),
     Formula: define_record("terms coefficients standard_errors penalty"),
     Trees: define_record("roots feature threshold left right leaf_values tuned_parameters"),
     Predictors: define_record("formula kan forest tree"),
     Model: define_record("link predictors"),
-    ClassLink: define_record(
-        "class_names class_proportions prevalence positive_index is_positive_guessed threshold", tag="categorical"
-    ),
-    ContinuousLink: define_record("transform interval_offsets", tag="continuous"),
-    SurvivalLink: define_record("horizon baseline_hazard risk_cutoffs", tag="survival"),
-    OutcomeTransform: define_record("is_logged offset center scale"),
     PartialDependence: define_record("points scores"),
-    CategoricalOutcome: define_record("classes", tag="categorical"),
-    ContinuousOutcome: define_record("values", tag="continuous"),
-    SurvivalOutcome: define_record("times events", tag="survival"),
     TrainingDistribution: define_record(
         "sample_count group_proportions group_means within_group_sds missing_rates log_level_ranges members"
     ),

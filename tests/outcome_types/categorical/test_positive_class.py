@@ -1,6 +1,6 @@
 import pytest
 
-from aimarkerfinder.models.positive_class import choose_positive_class
+from aimarkerfinder.outcome_types.categorical.positive_class import choose_positive_class
 from aimarkerfinder.outcomes import CategoricalOutcome
 
 

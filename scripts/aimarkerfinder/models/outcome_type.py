@@ -1,0 +1,125 @@
+"""The interface of an outcome type, and the registry that loads each from `outcome_types/<kind>/`."""
+
+import pkgutil
+from abc import ABC, abstractmethod
+from functools import cache
+from importlib import import_module
+from typing import Any, ClassVar
+
+import numpy as np
+
+from aimarkerfinder.config.classify import ClassifySettings
+from aimarkerfinder.data import Outcome, OutcomeKind, SampleStructure
+from aimarkerfinder.data.decisions import DecisionLog
+from aimarkerfinder.exceptions import InputError, mark_option
+from aimarkerfinder.models.links import Link
+from aimarkerfinder.models.losses import Loss
+from aimarkerfinder.utils.arrays import Float64Array
+from aimarkerfinder.utils.formatting import format_names
+
+PACKAGE = "aimarkerfinder.outcome_types"
+
+
+class OutcomeType[OutcomeT: Outcome](ABC):
+    """All that fitting, validation, storage and the report need to know about one type of outcome.
+
+    Attributes
+    ----------
+    kind
+        The `kind` of its outcome and its link, and the name of its subpackage.
+    linear_model_name
+        The name of the baseline that fits its loss to the markers.
+    ridge_penalty
+        The formula's penalty, per unit of `Loss.effective_sample_count`.
+    setting_names
+        The settings of the classify step that apply to this type only.
+    stored_keys
+        The space-separated keys of the stored records of its outcome, its link and their parts.
+    rescales_trees
+        Whether the trees, which predict `Outcome.scores`, need calibration to the scale of the loss.
+    """
+
+    kind: ClassVar[OutcomeKind]
+    linear_model_name: ClassVar[str]
+    ridge_penalty: ClassVar[float]
+    setting_names: ClassVar[tuple[str, ...]] = ()
+    stored_keys: ClassVar[dict[type, str]]
+    rescales_trees: ClassVar[bool] = False
+
+    @abstractmethod
+    def create_loss(
+        self,
+        outcome: OutcomeT,
+        weights: Float64Array,
+        columns: Float64Array | None = None,
+        settings: ClassifySettings | None = None,
+    ) -> Loss:
+        """Return the negative log-likelihood.
+
+        Parameters
+        ----------
+        weights : (sample_count,)
+        columns : (sample_count, column_count), optional
+            The predictors from which `Loss.dispersion` is estimated. Without them it is 1.
+        settings
+            Of two classes, they name the one whose score is the log odds; by default that is the second.
+        """
+
+    @abstractmethod
+    def compute_score_sd(self, outcome: OutcomeT, loss: Loss, correlation: float) -> float:
+        """Return the SD of the scores of a calibrated model that has this held-out `correlation` with the outcome."""
+
+    @abstractmethod
+    def fit_link(
+        self,
+        outcome: OutcomeT,
+        scores: Float64Array,
+        weights: Float64Array,
+        settings: ClassifySettings,
+        correlation: float = 1.0,
+    ) -> Link:
+        """Fit the link to a model's training `scores` (sample_count, output_count), with `weights` (sample_count,).
+
+        `correlation` is the model's held-out correlation with the outcome, where that is known.
+        """
+
+    def compute_overlap_weights(self, outcome: OutcomeT, structure: SampleStructure) -> Float64Array:
+        """Return (sample_count,) weights under which the confounders carry no information about the outcome."""
+        return np.ones(len(structure.weights))
+
+    def check_settings(self, outcome: OutcomeT, settings: ClassifySettings, log: DecisionLog) -> None:
+        """Raise `InputError` for a setting of another type, and record in `log` what is inferred or must be asked."""
+        for other in list_outcome_types():
+            for name in other.setting_names:
+                if getattr(settings, name) and name not in self.setting_names:
+                    raise InputError(
+                        f"{mark_option(name)} applies to {other.kind} outcomes, and this one is {self.kind}. Leave it "
+                        "out."
+                    )
+
+    @property
+    def metrics(self) -> Any:
+        """The `validation.metrics.MetricSet` in the subpackage's `metrics.METRICS`, imported on first use."""
+        return import_module(f"{PACKAGE}.{self.kind}.metrics").METRICS
+
+    @property
+    def sections(self) -> Any:
+        """The report's `OutcomeSections` class in the subpackage's `sections.SECTIONS`, imported on first use."""
+        return import_module(f"{PACKAGE}.{self.kind}.sections").SECTIONS
+
+
+@cache
+def get_outcome_type(kind: OutcomeKind) -> OutcomeType[Any]:
+    """Return the `OUTCOME_TYPE` of the subpackage `kind`, or raise `ValueError` if there is none."""
+    if kind not in (kinds := _list_kinds()):
+        raise ValueError(f"the outcome type {kind!r} is unknown; the types are {format_names(kinds)}")
+    return import_module(f"{PACKAGE}.{kind}").OUTCOME_TYPE
+
+
+def list_outcome_types() -> list[OutcomeType[Any]]:
+    """Return every outcome type."""
+    return list(map(get_outcome_type, _list_kinds()))
+
+
+def _list_kinds() -> list[OutcomeKind]:
+    return [module.name for module in pkgutil.iter_modules(import_module(PACKAGE).__path__) if module.ispkg]
