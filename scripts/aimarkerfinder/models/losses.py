@@ -2,11 +2,16 @@
 
 from abc import ABC, abstractmethod
 from types import ModuleType
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from aimarkerfinder.utils.arrays import BoolArray, Float64Array, IntArray
+
+if TYPE_CHECKING:  # TEMPORARY: the names that __getattr__ gives.
+    from aimarkerfinder.outcome_types.categorical.loss import CrossEntropyLoss  # noqa: F401
+    from aimarkerfinder.outcome_types.continuous.loss import SquaredLoss  # noqa: F401
+    from aimarkerfinder.outcome_types.survival.loss import CoxLoss  # noqa: F401
 
 
 class Loss(ABC):
