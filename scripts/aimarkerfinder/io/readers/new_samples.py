@@ -50,9 +50,7 @@ def read_new_samples(
     """
     required_ids = set(feature_ids)
     optional_ids = [name for name in optional_feature_ids if name not in required_ids]
-    source = _read_like_training(paths, options, [*feature_ids, *optional_ids], provenance, covariate_names)
-    if log:
-        vars(log).update(vars(source.log))
+    source = _read_like_training(paths, options, [*feature_ids, *optional_ids], provenance, covariate_names, log)
     layer_annotations = read_annotations(source).by_layer
     with prefix_errors(source.name):
         rows = _select_study_samples(source)
@@ -94,14 +92,15 @@ def _read_like_training(
     feature_ids: list[str],
     provenance: Provenance,
     covariate_names: Sequence[str],
+    log: DecisionLog | None,
 ) -> Source:
     """Read the source with the training table's column of feature names, if the new tables have it."""
     stored_columns = [name for name in provenance.role_columns.values() if name not in feature_ids]
     options = replace(options, covariates=[*covariate_names, *stored_columns])
     if not options.feature_column and (heading := next(iter(provenance.feature_columns.values()), None)):
         with suppress(InputError):
-            return read_source(paths, replace(options, feature_column=heading), feature_ids)
-    return read_source(paths, options, feature_ids)
+            return read_source(paths, replace(options, feature_column=heading), feature_ids, log)
+    return read_source(paths, options, feature_ids, log)
 
 
 def _select_study_samples(source: Source) -> list[int]:

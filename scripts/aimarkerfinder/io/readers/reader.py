@@ -37,7 +37,9 @@ ROLE_TITLES = {
 }
 
 
-def read_dataset(paths: Sequence[Path], options: ReaderOptions, log: DecisionLog | None = None) -> tuple[Dataset, Description]:
+def read_dataset(
+    paths: Sequence[Path], options: ReaderOptions, log: DecisionLog | None = None
+) -> tuple[Dataset, Description]:
     """Read one table, several layers, or several tables with the same features."""
     source = read_source(paths, options, (), log)
     annotations = read_annotations(source)

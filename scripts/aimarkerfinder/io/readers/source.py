@@ -141,7 +141,12 @@ class Source:
         return self.fields[heading]
 
 
-def read_source(paths: Sequence[Path], options: ReaderOptions, required_features: Collection[str] = (), log: DecisionLog | None = None) -> Source:
+def read_source(
+    paths: Sequence[Path],
+    options: ReaderOptions,
+    required_features: Collection[str] = (),
+    log: DecisionLog | None = None,
+) -> Source:
     """Read the tables at `paths` and the sheets in `options`. `required_features` must be read as features."""
     log, sheets = log or DecisionLog(), read_sample_sheets(paths, options)
     if repeated_paths := [path for path, count in Counter(path.resolve() for path in paths).items() if count > 1]:
