@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -9,6 +11,7 @@ from aimarkerfinder.config.augment import AugmentSettings
 from aimarkerfinder.preprocessing import scaling
 from aimarkerfinder.preprocessing.imputation import compute_row_medians
 from aimarkerfinder.preprocessing.scaling import finalize_scaler, fit_scaler
+from aimarkerfinder.utils.arrays import split_columns
 
 VALUES = np.random.default_rng(0).lognormal(5, 0.8, (41, 150))
 SCORES = (np.arange(41) % 2 - 0.5)[:, None]
@@ -20,7 +23,7 @@ def fit(values, is_logged=True, **settings):
 
 @pytest.mark.parametrize("is_logged", [True, False])
 def test_scaling_agrees_with_scikit_learn(is_logged, monkeypatch):
-    monkeypatch.setattr(scaling, "BLOCK_CELL_COUNT", 1)
+    monkeypatch.setattr(scaling, "split_columns", partial(split_columns, cell_count=1))
     transformed = np.log(VALUES) if is_logged else VALUES
     expected = StandardScaler().fit_transform(transformed).clip(-2, 2)
     assert fit(VALUES, is_logged, clip=2).transform(VALUES) == pytest.approx(expected)

@@ -1,12 +1,13 @@
 """The cohort table, which `prepare` writes and later steps read without heuristics.
 
-The columns are `sample`; then `class`, `outcome`, or `time` and `event`; then any of `subject`, `batch` and
-`covariate:<name>`; then the features. In a table of several layers, the features are called `layer:feature`, and a
-`layers` column before them lists each sample's layer names.
+The columns are `sample`; then `class`, `outcome`, or `time` and `event`; then any of `subject`, `batch`, `run_order`
+and `covariate:<name>`; then the features. In a table of several layers, the features are called `layer:feature`, and a
+`layers` column before them lists the layers that each sample has.
 """
 
 import csv
 import io
+import itertools
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -17,39 +18,68 @@ import msgspec
 import numpy as np
 
 from aimarkerfinder.data import Dataset, Outcome, StudyDesign
+from aimarkerfinder.data.dataset import choose_dtype
 from aimarkerfinder.data.design import BATCH_COLUMN, COVARIATE_PREFIX
 from aimarkerfinder.exceptions import InputError, prefix_errors
 from aimarkerfinder.io.description import Description
 from aimarkerfinder.io.readers.text import open_content, scan_content
 from aimarkerfinder.io.tsv import format_tsv
 from aimarkerfinder.outcomes import CategoricalOutcome, ContinuousOutcome, SurvivalOutcome
-from aimarkerfinder.utils.arrays import Float64Array
+from aimarkerfinder.utils.arrays import Float64Array, round_to_digits
 
-SAMPLE_COLUMN, SUBJECT_COLUMN, LAYERS_COLUMN = "sample", "subject", "layers"
+SAMPLE_COLUMN, SUBJECT_COLUMN, RUN_ORDER_COLUMN, LAYERS_COLUMN = "sample", "subject", "run_order", "layers"
 LAYER_SEPARATOR = ":"
 OUTCOME_HEADINGS = (["class"], ["outcome"], ["time", "event"])
-DESIGN_HEADING_PATTERN = re.compile(f"{SUBJECT_COLUMN}|{BATCH_COLUMN}|{LAYERS_COLUMN}|{COVARIATE_PREFIX}.+")
+DESIGN_HEADING_PATTERN = re.compile(
+    f"{SUBJECT_COLUMN}|{BATCH_COLUMN}|{RUN_ORDER_COLUMN}|{LAYERS_COLUMN}|{COVARIATE_PREFIX}.+"
+)
 NOT_A_COHORT_TABLE = "this is not a cohort table; choose the one from prepare."
+# float32 preserves any number of 6 significant digits, and 9 digits identify any float32.
+FLOAT32_DIGIT_COUNTS = (6, 9)
 NUMBERS_DECODER = msgspec.json.Decoder(list[float | None])
 
 
 def format_cohort_table(dataset: Dataset) -> str:
     """Return the text of the cohort table. `read_cohort_table` restores `dataset` from it exactly."""
+    return "".join(iter_cohort_table(dataset))
+
+
+def iter_cohort_table(dataset: Dataset) -> Iterator[str]:
+    """Yield the lines of `format_cohort_table`, so that a large table can be written without holding its text."""
     leading = {SAMPLE_COLUMN: dataset.sample_ids, **dataset.get_outcome().to_columns()}
     if dataset.design.subjects:
         leading[SUBJECT_COLUMN] = dataset.design.subjects
     leading |= dataset.design.confounder_columns
+    if dataset.design.run_order:
+        leading[RUN_ORDER_COLUMN] = dataset.design.run_order
     if dataset.feature_layers:
-        leading[LAYERS_COLUMN] = [LAYER_SEPARATOR.join(dataset.layer_names)] * len(dataset.sample_ids)
+        leading[LAYERS_COLUMN] = _format_layers(dataset)
     # A feature called `batch` would be read as that column if it came first.
     names, order = dataset.feature_ids, list(range(len(dataset.feature_ids)))
     order.insert(0, order.pop(next((i for i in order if not DESIGN_HEADING_PATTERN.fullmatch(names[i])), 0)))
-    lines, columns = [format_tsv([*leading, *(names[column] for column in order)], [])], np.array(order)
+    yield format_tsv([*leading, *(names[column] for column in order)], [])
+    columns, is_float32 = np.array(order), choose_dtype(dataset.values.size) is np.float32
     for *cells, values in zip(*leading.values(), dataset.values, strict=True):
+        row = _shorten_float32(values[columns]) if is_float32 else values[columns]
         # msgspec writes numbers exactly, and ten times as fast as repr.
-        numbers = msgspec.json.encode(values[columns].tolist())[1:-1].replace(b"null", b"").replace(b",", b"\t")
-        lines.append(f"{format_tsv(cells, [])[:-1]}\t{numbers.decode()}\n")
-    return "".join(lines)
+        numbers = msgspec.json.encode(row.tolist())[1:-1].replace(b"null", b"").replace(b",", b"\t")
+        yield f"{format_tsv(cells, [])[:-1]}\t{numbers.decode()}\n"
+
+
+def _format_layers(dataset: Dataset) -> list[str]:
+    return [LAYER_SEPARATOR.join(itertools.compress(dataset.layer_names, row)) for row in dataset.has_layer]
+
+
+def _shorten_float32(values: Float64Array) -> Float64Array:
+    """Return float64 numbers with few decimal digits that equal `values` once both are rounded to float32."""
+    expected = values.astype(np.float32)
+    shortened, indices = expected.astype(np.float64), np.arange(len(values))
+    for digit_count in FLOAT32_DIGIT_COUNTS:
+        rounded = np.copysign(round_to_digits(np.abs(shortened[indices]), digit_count), shortened[indices])
+        is_equal = rounded.astype(np.float32) == expected[indices]
+        shortened[indices[is_equal]] = rounded[is_equal]
+        indices = indices[~is_equal]
+    return shortened
 
 
 def read_cohort_table(path: Path, description: Description | None = None) -> Dataset:
@@ -82,11 +112,12 @@ def _parse_table(file: TextIO) -> Dataset:
     ):
         leading_count += 1
     feature_ids = header[leading_count:]
-    rows = list(_parse_rows(file, leading_count, len(feature_ids)))
+    rows, values = _parse_body(file, leading_count, len(feature_ids))
     if not rows or not feature_ids or len(set(feature_ids)) < len(feature_ids):
         raise InputError(f"{NOT_A_COHORT_TABLE} It lacks samples or features, or repeats a feature name.")
-    columns = {name: [cells[index] for cells, _ in rows] for index, name in enumerate(header[:leading_count])}
-    is_complete = all(all(cells) for name, cells in columns.items() if not name.startswith(COVARIATE_PREFIX))
+    columns = {name: [cells[index] for cells in rows] for index, name in enumerate(header[:leading_count])}
+    optional_headings = (COVARIATE_PREFIX, RUN_ORDER_COLUMN, LAYERS_COLUMN)
+    is_complete = all(all(cells) for name, cells in columns.items() if not name.startswith(optional_headings))
     if not is_complete or len(set(columns[SAMPLE_COLUMN])) < len(rows):
         raise InputError(f"{NOT_A_COHORT_TABLE} It repeats a sample name, or has an empty cell before the features.")
     covariates = {
@@ -94,22 +125,29 @@ def _parse_table(file: TextIO) -> Dataset:
         for name, cells in columns.items()
         if name.startswith(COVARIATE_PREFIX)
     }
-    return Dataset(
-        values=np.array([values for _, values in rows]),
+    dataset = Dataset(
+        values=values,
         sample_ids=columns[SAMPLE_COLUMN],
         feature_ids=feature_ids,
         outcome=_parse_outcome(columns),
-        design=StudyDesign(columns.get(SUBJECT_COLUMN), columns.get(BATCH_COLUMN), covariates),
-        feature_layers=_parse_layers(columns[LAYERS_COLUMN], feature_ids) if LAYERS_COLUMN in columns else None,
+        design=StudyDesign(
+            subjects=columns.get(SUBJECT_COLUMN),
+            batches=columns.get(BATCH_COLUMN),
+            covariates=covariates,
+            run_order=columns.get(RUN_ORDER_COLUMN),
+        ),
     )
+    return _add_layers(dataset, columns[LAYERS_COLUMN]) if LAYERS_COLUMN in columns else dataset
 
 
 def _split_cells(line: str) -> list[str]:
     return next(csv.reader([line], delimiter="\t"))
 
 
-def _parse_rows(file: TextIO, leading_count: int, feature_count: int) -> Iterator[tuple[list[str], Float64Array]]:
-    """Yield the leading cells and the values of each line. No cell holds a tab or a line break."""
+def _parse_body(file: TextIO, leading_count: int, feature_count: int) -> tuple[list[list[str]], Float64Array]:
+    """Return the leading cells of each line, and the values. No cell holds a tab or a line break."""
+    # The buffer grows in place, so that the table is never held twice.
+    rows, buffer, dtype = list[list[str]](), bytearray(), choose_dtype(0)
     for line_number, line in enumerate(file, start=2):
         if not line.strip():
             continue
@@ -117,7 +155,11 @@ def _parse_rows(file: TextIO, leading_count: int, feature_count: int) -> Iterato
         cells, values = _split_cells("\t".join(leading)), _parse_numbers(numbers)
         if values is None or len(values) != feature_count or len(cells) != leading_count:
             raise InputError(f"{NOT_A_COHORT_TABLE} Line {line_number} lacks a number or an empty cell per feature.")
-        yield cells, values
+        rows.append(cells)
+        if (required_dtype := choose_dtype(len(rows) * feature_count)) is not dtype:
+            buffer, dtype = bytearray(np.frombuffer(buffer, dtype).astype(required_dtype).data), required_dtype
+        buffer += values.astype(dtype, copy=False).data
+    return rows, np.frombuffer(buffer, dtype).reshape(len(rows), feature_count)
 
 
 def _parse_numbers(text: str) -> Float64Array | None:
@@ -142,8 +184,10 @@ def _parse_outcome(columns: dict[str, list[str]]) -> Outcome:
     return SurvivalOutcome(values, np.array(columns["event"]) == "1")
 
 
-def _parse_layers(cells: list[str], feature_ids: list[str]) -> list[str]:
-    layers = [name.partition(LAYER_SEPARATOR)[0] for name in feature_ids]
-    if not set(layers) <= set(cells[0].split(LAYER_SEPARATOR)):
-        raise InputError(f"{NOT_A_COHORT_TABLE} Its features are not named after its '{LAYERS_COLUMN}'.")
-    return layers
+def _add_layers(dataset: Dataset, cells: list[str]) -> Dataset:
+    """Return `dataset` with the layers that its feature ids name. `cells` must list each layer that a sample has."""
+    dataset = replace(dataset, feature_layers=[name.partition(LAYER_SEPARATOR)[0] for name in dataset.feature_ids])
+    for cell, has_layer in zip(cells, dataset.has_layer, strict=True):
+        if not set(itertools.compress(dataset.layer_names, has_layer)) <= set(cell.split(LAYER_SEPARATOR)):
+            raise InputError(f"{NOT_A_COHORT_TABLE} Its features are not named after its '{LAYERS_COLUMN}'.")
+    return dataset

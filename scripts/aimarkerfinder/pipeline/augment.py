@@ -1,6 +1,6 @@
 """The augment step: fit the preprocessing of each layer."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -93,6 +93,20 @@ class TrainingSet:
             for reason, names in preprocessor.dropped_features.items():
                 dropped.setdefault(reason, []).extend(names)
         return dropped
+
+    @property
+    def is_screened(self) -> bool:
+        """Whether `dataset` has only those features of a large table that passed the screen."""
+        return False
+
+    @property
+    def total_feature_count(self) -> int:
+        """The number of usable features, with those that did not pass the screen."""
+        return len(self.dataset.feature_ids)
+
+    def iter_blocks(self) -> Iterator["TrainingSet"]:
+        """Yield training sets that together have every usable feature once."""
+        yield self
 
     def get_raw_values(self, columns: IntArray) -> Float64Array:
         """Return the (sample_count, len(columns)) values of the features at `columns`, before normalization."""

@@ -16,7 +16,7 @@ from aimarkerfinder.preprocessing.data_kinds import (
     subsample_columns,
 )
 from aimarkerfinder.preprocessing.imputation import compute_row_medians
-from aimarkerfinder.utils.arrays import BoolArray, Float64Array, IntArray
+from aimarkerfinder.utils.arrays import BoolArray, Float64Array, IntArray, round_to_digits
 from aimarkerfinder.utils.formatting import format_names, round_significant
 
 NormalizationMethod = Literal["total", "clr", "pqn", "ratios"]
@@ -184,9 +184,9 @@ def fit_total_normalizer(values: Float64Array, feature_ids: list[str], method: L
     reference = np.empty(0)
     if method == "clr":
         smallest = np.min(values, axis=1, where=is_detected, initial=np.inf)[totals > 0] / totals[totals > 0]
-        reference = np.full(len(feature_ids), _round_to_digits(smallest.min(keepdims=True) / 2, 2)[0])
-    weights = _round_to_digits(weights, 2)
-    median_total = float(_round_to_digits(np.median(totals[totals > 0], keepdims=True), 2)[0])
+        reference = np.full(len(feature_ids), round_to_digits(smallest.min(keepdims=True) / 2, 2)[0])
+    weights = round_to_digits(weights, 2)
+    median_total = float(round_to_digits(np.median(totals[totals > 0], keepdims=True), 2)[0])
     return Normalizer(
         method, feature_ids, median_total, reference, False, weights, _compute_min_coverage(values, weights, method)
     )
@@ -197,7 +197,7 @@ def fit_reference_normalizer(
 ) -> Normalizer:
     """Fit a method that compares `profiles` (sample_count, feature_count) with each feature's geometric mean."""
     means = compute_column_means(compute_logs(profiles, is_additive))
-    reference = means.round(2) if is_additive else _round_to_digits(np.exp(means), 3)
+    reference = means.round(2) if is_additive else round_to_digits(np.exp(means), 3)
     if method == "ratios":
         return Normalizer(method, feature_ids, 1.0, reference, is_additive, np.empty(0), (0.0, 0.0))
     weights = np.full(len(feature_ids), round_significant(1 / len(feature_ids)))
@@ -245,11 +245,3 @@ def _compute_coverage(profiles: Float64Array, weights: Float64Array) -> Float64A
 def _compute_min_coverage(profiles: Float64Array, weights: Float64Array, method: str) -> tuple[float, float]:
     measured, detected = np.floor(20 * COVERAGE_MARGIN[method] * _compute_coverage(profiles, weights).min(axis=0)) / 20
     return float(measured), float(detected)
-
-
-def _round_to_digits(values: Float64Array, digit_count: int) -> Float64Array:
-    """Round the non-negative `values` to `digit_count` significant digits."""
-    exponents = digit_count - 1 - np.floor(np.log10(np.where(values > 0, values, 1)))
-    # Powers of ten above 1 are exact, so that the results print briefly.
-    multipliers, divisors = 10 ** np.clip(exponents, 0, 300), 10 ** np.maximum(-exponents, 0)
-    return np.asarray(np.round(values * multipliers / divisors) * divisors / multipliers)

@@ -1,22 +1,45 @@
 """The input of selection: scaled values with the outcome and the sample structure."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from aimarkerfinder.data import Dataset, Outcome, SampleStructure
 from aimarkerfinder.preprocessing.imputation import standardize_both_fills
-from aimarkerfinder.preprocessing.scaling import Scaler, split_columns
-from aimarkerfinder.utils.arrays import Float64Array, IntArray
+from aimarkerfinder.preprocessing.scaling import Scaler
+from aimarkerfinder.utils.arrays import BoolArray, Float64Array, IntArray, split_columns
+from aimarkerfinder.utils.random import create_rng
+
+
+@dataclass(frozen=True, eq=False)
+class OmittedFeatures:
+    """The usable features of a large table that did not pass the screen.
+
+    Attributes
+    ----------
+    counts : (layer_count,)
+    iter_blocks
+        Scales them anew, in blocks of columns.
+    rows
+        The indices of the blocks' rows that are in use; None for all.
+    """
+
+    counts: IntArray
+    iter_blocks: Callable[[], Iterator["ScaledData"]]
+    rows: IntArray | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class ScaledData:
-    """`values` is (sample_count, feature_count).
+    """A table of z-scores, with its outcome and the structure of its samples.
 
     Attributes
     ----------
+    values : (sample_count, feature_count)
+        In a layer that a sample lacks, each feature's mean.
+    has_layer : (sample_count, layer_count)
+        Its columns are indexed by `layer_indices`.
     imputed_columns
         The columns whose fill the outcome chose. A test must allow for that choice.
     low_fill, median_fill : (sample_count, len(imputed_columns))
@@ -25,6 +48,8 @@ class ScaledData:
         The columns that every panel has, in the user's order.
     ratio_scales : (feature_count,)
         For a model of ratios, each feature's scale in log units; infinite for one that is in no ratio. Else None.
+    omitted
+        None unless the table was screened.
     """
 
     values: Float64Array
@@ -35,8 +60,10 @@ class ScaledData:
     imputed_columns: IntArray
     low_fill: Float64Array
     median_fill: Float64Array
+    has_layer: BoolArray
     included_columns: IntArray = field(default_factory=lambda: np.zeros(0, dtype=np.int64))
     ratio_scales: Float64Array | None = None
+    omitted: OmittedFeatures | None = None
 
     @classmethod
     def from_dataset(cls, dataset: Dataset, scaler: Scaler, is_fill_supervised: bool, clip_sd: float) -> "ScaledData":
@@ -57,7 +84,44 @@ class ScaledData:
             imputed_columns=columns,
             low_fill=low_fill,
             median_fill=median_fill,
+            has_layer=dataset.has_layer,
         )
+
+    @property
+    def is_absent(self) -> BoolArray:
+        """Whether each cell is in a layer that its sample lacks: (sample_count, feature_count)."""
+        return ~self.has_layer[:, self.layer_indices]
+
+    @property
+    def layer_widths(self) -> IntArray:
+        """The (layer_count,) numbers of features, with the omitted ones."""
+        widths = np.bincount(self.layer_indices, minlength=self.has_layer.shape[1])
+        return widths + self.omitted.counts if self.omitted else widths
+
+    @property
+    def total_feature_count(self) -> int:
+        """The number of features, with the omitted ones."""
+        return int(self.layer_widths.sum())
+
+    def iter_omitted_blocks(self) -> Iterator["ScaledData"]:
+        """Yield the omitted features in blocks of one layer each, with this table's rows, outcome and structure."""
+        if not self.omitted:
+            return
+        for block in self.omitted.iter_blocks():
+            selected = block if self.omitted.rows is None else block.take_samples(self.omitted.rows)
+            yield replace(selected, outcome=self.outcome, structure=self.structure)
+
+    def impute_from_donors(self, seed: int) -> "ScaledData":
+        """Copy each layer that a sample lacks from a random sample that has it, so that no model can learn who does."""
+        if self.has_layer.all():
+            return self
+        values, rng = self.values.copy(), create_rng(seed, "donors")
+        for index, is_present in enumerate(self.has_layer.T):
+            if is_present.any():
+                columns = self.layer_indices == index
+                donors = np.resize(rng.permutation(np.flatnonzero(is_present)), np.count_nonzero(~is_present))
+                values[np.ix_(~is_present, columns)] = values[np.ix_(donors, columns)]
+        return replace(self, values=values)
 
     def get_columns(self, feature_ids: Sequence[str]) -> IntArray:
         """Return the column index of each of a few `feature_ids`."""
@@ -90,7 +154,9 @@ class ScaledData:
 
     def take_samples(self, rows: IntArray) -> "ScaledData":
         """Return the samples at the indices `rows`. The scaling and the fill stay those of all samples."""
-        outcome, values = self.outcome.take(rows), self.values[rows]
+        outcome, values, omitted = self.outcome.take(rows), self.values[rows], self.omitted
+        if omitted:
+            omitted = replace(omitted, rows=rows if omitted.rows is None else omitted.rows[rows])
         return replace(
             self,
             values=values,
@@ -99,4 +165,6 @@ class ScaledData:
             imputed_columns=self.imputed_columns[:0],
             low_fill=values[:, :0],
             median_fill=values[:, :0],
+            has_layer=self.has_layer[rows],
+            omitted=omitted,
         )

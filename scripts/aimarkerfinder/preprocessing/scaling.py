@@ -15,7 +15,7 @@ from aimarkerfinder.preprocessing.imputation import (
     standardize_both_fills,
 )
 from aimarkerfinder.stats.association import compute_r_squared
-from aimarkerfinder.utils.arrays import BoolArray, Float64Array, IntArray
+from aimarkerfinder.utils.arrays import BoolArray, Float64Array, IntArray, split_columns
 from aimarkerfinder.utils.formatting import round_significant
 
 # A value is extreme if it is outside the training range and further than this from the mean.
@@ -24,8 +24,6 @@ EXTREME_SD = 4.0
 PRECISE_TOLERANCE, COARSE_TOLERANCE = 1e-3, 0.1
 # Variation under this proportion of a feature's magnitude is round-off.
 CONSTANT_RTOL = 1e-13
-# Columns are fitted in blocks of this many cells, which bounds the temporary arrays.
-BLOCK_CELL_COUNT, MIN_BLOCK_WIDTH = 2**17, 64
 MAX_LOG = 2 * np.log(MAX_MAGNITUDE)
 
 
@@ -83,12 +81,6 @@ class Scaler:
     def take(self, columns: IntArray) -> "Scaler":
         """Return the scaler of the features at the indices `columns`."""
         return Scaler(*(getattr(self, part.name)[columns] for part in fields(self)))
-
-
-def split_columns(sample_count: int, feature_count: int) -> list[slice]:
-    """Return slices that divide the columns into blocks of about `BLOCK_CELL_COUNT` cells."""
-    width = max(BLOCK_CELL_COUNT // sample_count, MIN_BLOCK_WIDTH)
-    return [slice(start, start + width) for start in range(0, feature_count, width)]
 
 
 def fit_scaler(values: Float64Array, is_logged: BoolArray, scores: Float64Array, settings: AugmentSettings) -> Scaler:

@@ -13,7 +13,7 @@ RECORDS: dict[type, Record] = {
     AugmentSettings: define_record(
         "seed kind normalise include least_detected pairing log fill scaling clip noise least_rows"
     ),
-    Dataset: define_record("values sample_ids feature_ids outcome design feature_layers provenance"),
+    Dataset: define_record("values sample_ids feature_ids outcome design feature_layers provenance absent_samples"),
     Scaler: define_record("is_logged fill low high center scale minimum maximum"),
     Normalizer: define_record("method feature_ids median_total reference is_additive weights min_coverage"),
     CommonFactor: define_record("p_value concordant_fraction median_z residual_z"),
