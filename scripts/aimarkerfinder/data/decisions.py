@@ -74,6 +74,8 @@ class DecisionLog:
         Sentences about properties of the study that limit its conclusions.
     left_out
         The names of the samples, features and columns that were left out, by reason.
+    sample_reasons
+        The reasons in `left_out` that concern samples.
     questions
         Open questions. Reading continues with a provisional answer, so that one stop asks all of them.
     """
@@ -81,12 +83,18 @@ class DecisionLog:
     decisions: list[Decision] = field(default_factory=list)
     cautions: list[str] = field(default_factory=list)
     left_out: dict[str, list[str]] = field(default_factory=dict)
+    sample_reasons: list[str] = field(default_factory=list)
     questions: list[Question] = field(default_factory=list, init=False)
 
     @property
     def key_decisions(self) -> list[Decision]:
         """The certain decisions on `KEY_TOPICS`."""
         return [decision for decision in self.decisions if decision.is_certain and decision.topic in KEY_TOPICS]
+
+    @property
+    def left_out_samples(self) -> dict[str, list[str]]:
+        """The names of the samples that were left out, by reason."""
+        return {reason: names for reason, names in self.left_out.items() if reason in self.sample_reasons}
 
     def decide(self, topic: str, value: str, evidence: str = "", setting: str = "", is_certain: bool = True) -> None:
         """Record a `Decision`, unless an equal one is recorded."""
@@ -102,6 +110,12 @@ class DecisionLog:
         """Record that `names` were left out for `reason`."""
         for name in names:
             self.left_out.setdefault(reason, []).append(name)
+
+    def leave_out_samples(self, reason: str, names: Iterable[str]) -> None:
+        """Record that the samples `names` were left out. `reason` is a plural noun phrase: samples without a class."""
+        self.leave_out(reason, names)
+        if reason in self.left_out and reason not in self.sample_reasons:
+            self.sample_reasons.append(reason)
 
     def get_decisions(self, topic: str) -> list[Decision]:
         """Return the decisions on `topic`."""

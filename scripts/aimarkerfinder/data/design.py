@@ -1,20 +1,23 @@
-"""Subjects, batches and covariates."""
+"""Subjects, batches, run order and covariates."""
 
 from dataclasses import dataclass, field
+from math import isqrt
 
 import numpy as np
 
 from aimarkerfinder.utils.arrays import Float64Array, IntArray
 
-BATCH_COLUMN = "batch"
+BATCH_COLUMN, RUN_ORDER_COLUMN = "batch", "run_order"
 COVARIATE_PREFIX = "covariate:"
 # A numeric covariate with this many distinct values also gets a quadratic term.
 MIN_LEVELS_FOR_QUADRATIC = 20
+# A batch's drift is a polynomial of the run order. Its degree d needs DRIFT_SAMPLE_FACTOR * d² samples.
+DRIFT_SAMPLE_FACTOR, MAX_DRIFT_DEGREE = 5, 6
 
 
 @dataclass(frozen=True)
 class StudyDesign:
-    """A text cell per sample for each variable. An empty cell of a covariate is a missing value."""
+    """A text cell per sample for each variable. An empty cell of a covariate or the run order is a missing value."""
 
     subjects: list[str] | None = None
     batches: list[str] | None = None
@@ -23,8 +26,9 @@ class StudyDesign:
 
     @property
     def confounder_columns(self) -> dict[str, list[str]]:
-        """The batches and covariates, by their headings in the cohort table."""
-        columns = {} if self.batches is None else {BATCH_COLUMN: self.batches}
+        """The batches, run order and covariates, by their headings in the cohort table."""
+        technical = {BATCH_COLUMN: self.batches, RUN_ORDER_COLUMN: self.run_order}
+        columns = {name: cells for name, cells in technical.items() if cells is not None}
         return columns | {COVARIATE_PREFIX + name: cells for name, cells in self.covariates.items()}
 
     def take(self, rows: IntArray) -> "StudyDesign":
@@ -41,7 +45,7 @@ class StudyDesign:
         )
 
     def encode_confounders(self, training_rows: IntArray, sample_count: int) -> Float64Array:
-        """Encode the batches and covariates as standardized numeric columns.
+        """Encode the batches, run order and covariates as standardized numeric columns.
 
         Parameters
         ----------
@@ -55,7 +59,9 @@ class StudyDesign:
         (sample_count, column_count)
         """
         blocks = [
-            _encode_variable(cells, training_rows, is_categorical=name == BATCH_COLUMN)
+            _encode_drift(cells, self.batches, training_rows)
+            if name == RUN_ORDER_COLUMN
+            else _encode_variable(cells, training_rows, is_categorical=name == BATCH_COLUMN)
             for name, cells in self.confounder_columns.items()
         ]
         encoded = np.hstack([np.empty((sample_count, 0)), *blocks])
@@ -69,6 +75,22 @@ def parse_numeric_cells(cells: list[str]) -> Float64Array | None:
         return np.array([cell or "nan" for cell in cells], dtype=float)
     except ValueError:
         return None
+
+
+def _encode_drift(cells: list[str], batches: list[str] | None, training_rows: IntArray) -> Float64Array:
+    """Return Legendre polynomials of the run order for each batch, which are 0 outside it and for a missing value."""
+    positions, batch_names = (
+        np.array([cell or "nan" for cell in cells], dtype=float),
+        np.array(batches or [""] * len(cells)),
+    )
+    blocks = [np.empty((len(cells), 0))]
+    for name in np.unique(batch_names[training_rows]):
+        is_member = (batch_names == name) & np.isfinite(positions)
+        known = np.unique(positions[training_rows][is_member[training_rows]])
+        if degree := min(MAX_DRIFT_DEGREE, isqrt(len(known) // DRIFT_SAMPLE_FACTOR)):
+            scaled = np.interp(np.nan_to_num(positions), known[[0, -1]], [-1, 1])
+            blocks.append(np.polynomial.legendre.legvander(scaled, degree)[:, 1:] * is_member[:, None])
+    return np.hstack(blocks)
 
 
 def _encode_variable(cells: list[str], training_rows: IntArray, is_categorical: bool) -> Float64Array:

@@ -1,0 +1,77 @@
+"""What the searches for subjects, batches and run order share: the candidates, the profiles and the outcome."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from aimarkerfinder.data import Dataset
+from aimarkerfinder.data.decisions import DecisionLog
+from aimarkerfinder.design.groupings import Grouping, iter_name_groupings
+from aimarkerfinder.design.similarity import SampleSimilarity
+from aimarkerfinder.exceptions import mark_option
+from aimarkerfinder.utils.arrays import IntArray
+
+# As the value of a column option: turn the search off.
+NO_COLUMN = "none"
+# The least z score of a grouping's excess correlation, with and without a heading or label that suggests its role.
+MIN_HINTED_Z_SCORE, MIN_Z_SCORE = 3.0, 5.0
+# A technical factor shifts most features, and a biological one a minority. These limits are for the median feature.
+MIN_MEDIAN_R2, MIN_MEDIAN_Z_SCORE = 0.025, 1.0
+MIN_ASSOCIATION_Z_SCORE = 2.0
+
+
+@dataclass(eq=False)
+class Evidence:
+    """The state of one inference.
+
+    Attributes
+    ----------
+    columns
+        The sample columns that have no role yet, by heading.
+    names
+        The sample names, without directories and file extensions.
+    """
+
+    dataset: Dataset
+    columns: dict[str, Grouping]
+    names: list[str]
+    log: DecisionLog
+
+    @cached_property
+    def similarity(self) -> SampleSimilarity:
+        """The profiles. Once batches are found, they are adjusted for them."""
+        return SampleSimilarity.from_values(self.dataset.values, self.dataset.get_outcome().strata)
+
+    @cached_property
+    def name_groupings(self) -> list[Grouping]:
+        """The groupings that parts of the sample names give."""
+        return list(iter_name_groupings(self.names))
+
+    def list_groupings(self, min_mean_size: float) -> list[Grouping]:
+        """Return the columns and parts of the names with several groups, of at least `min_mean_size` on average."""
+        return [
+            grouping
+            for grouping in (*self.columns.values(), *self.name_groupings)
+            if len(grouping.levels) > 1 and grouping.group_count * min_mean_size <= len(self.names)
+        ]
+
+    def is_associated(self, groups: IntArray, rows: IntArray) -> bool:
+        """Return whether the outcome differs between `groups` (sample_count,), among the samples at `rows`."""
+        groups = np.unique(groups[rows], return_inverse=True)[1]
+        scores, sizes = self.dataset.get_outcome().scores[rows], np.bincount(groups)
+        for column in (scores - scores.mean(axis=0)).T:
+            chi_square = (np.bincount(groups, column) ** 2 / sizes).sum() / (column.var() or np.inf)
+            if chi_square - groups.max() > MIN_ASSOCIATION_Z_SCORE * np.sqrt(2 * groups.max()):
+                return True
+        return False
+
+    def shifts_most_features(self, groups: IntArray, rows: IntArray) -> bool:
+        """Return whether most features differ between `groups` (sample_count,), among the samples at `rows`."""
+        shift = self.similarity.measure_median_shift(groups, rows)
+        return shift.correlation >= MIN_MEDIAN_R2 and shift.z_score >= MIN_MEDIAN_Z_SCORE
+
+    def ask(self, topic: str, option: str, grouping: Grouping, question: str) -> None:
+        """Ask a yes-or-no `question`, whose answers are to set `option` to `grouping` or to no column."""
+        answers = f"If so, set {mark_option(option)} to '{grouping.option_value}'; if not, set it to '{NO_COLUMN}'."
+        self.log.ask(topic, f"{question} {answers}", option)

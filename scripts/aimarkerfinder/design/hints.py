@@ -1,0 +1,72 @@
+"""What a heading or a column's cells suggest about the design. No single hint decides anything."""
+
+import re
+from collections.abc import Collection
+from typing import Literal
+
+Hint = Literal["subject", "cluster", "batch", "possible batch", "order", "possible order"]
+
+SUBJECT_WORDS = "subject|subj|patient|pat|donor|participant|individual|volunteer|proband|animal|mouse|rat|pig"
+BATCH_WORDS = "batch|plate|flow ?cell|plex|cent(er|re)"
+# These also name a gene, a diagnosis or a part of the body.
+AMBIGUOUS_BATCH_WORDS = "run|kit|lane|chip|slide|lot|set|site|mixture|platform|lab"
+PROCESS_WORDS = "run|scan|injection|extraction|acquisition|processing|analysis|sequencing|measurement|prep(aration)?"
+HEADING_PATTERNS: dict[Hint, str] = {
+    "subject": rf"(host )?({SUBJECT_WORDS})( external)?|usubjid|bio(logical)? ?replicate|source",
+    "cluster": rf"(\w+ )?({SUBJECT_WORDS}|cage|litter|family|household|pen|tank|dam|mother|twin|pair|case|person|plant"
+    r"|cell ?line|pid)",
+    "order": rf"(ms |sample )?({PROCESS_WORDS}|inj|analytical) ?(order|sequence|index)|order of ({PROCESS_WORDS})",
+    "batch": rf"(\w+ )*({BATCH_WORDS})|({PROCESS_WORDS}|ms|lc ms|tmt|library|reagent|study|collection|clinical|trial"
+    rf"|recruit(ment|ing)) ?({AMBIGUOUS_BATCH_WORDS})|(({PROCESS_WORDS}) ?)?date|({PROCESS_WORDS}) ?(day|time)"
+    rf"|date of ({PROCESS_WORDS})|sentrix|instrument|scanner|sequencer|machine|operator|technician|hospital|clinic"
+    r"|laboratory|institut(e|ion)|biobank",
+    "possible batch": AMBIGUOUS_BATCH_WORDS,
+    "possible order": r"(sample )?(order|sequence)|inj(ection)?",
+}
+ID_SUFFIX = r"( ?(id|no|nr|num|number|code|name))?"
+# ISA-Tab and QIIME wrap a heading, as in `Parameter Value[Batch]` or `ATTRIBUTE_Plate`.
+WRAPPED_HEADING_PATTERN = re.compile(r"(?:characteristics|comment|\w+ value) ?\[(.*)\]|attribute_(.*)", re.IGNORECASE)
+WORD_BOUNDARY_PATTERN = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
+MAX_HEADING_LENGTH = 100
+
+YEAR, MONTH, DAY = r"(19|20)\d\d", "(0[1-9]|1[0-2])", r"(0[1-9]|[12]\d|3[01])"
+MONTH_NAME = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+DATE_PATTERN = re.compile(
+    rf"({YEAR}{MONTH}{DAY}|\d\d{MONTH}{DAY}|{DAY}{MONTH}({YEAR}|\d\d)|{MONTH}{DAY}{YEAR}|{YEAR}[-/._]\d\d?[-/._]\d\d?"
+    rf"|\d\d?[-/._]\d\d?[-/._]({YEAR}|\d\d)|\d+[-/. _]?{MONTH_NAME}[-/. _]?\d+)"
+    r"([ T][\d:.]+)?",
+    re.IGNORECASE,
+)
+# A label that names its own role, such as `Plate2` or `WT_mouse1`.
+BATCH_LABEL_PATTERN = re.compile(rf"(({BATCH_WORDS}|{AMBIGUOUS_BATCH_WORDS}|pl)[ _.-]?(\d+|[a-z])|b\d+)", re.IGNORECASE)
+SUBJECT_LABEL_PATTERN = re.compile(rf"(.*[\W_])?({SUBJECT_WORDS})[ _.-]?(\d+|[a-z])", re.IGNORECASE)
+ANSWERS = frozenset(("yes", "no", "y", "n", "true", "false"))
+# Levels that look like codes, and state a property of the sample.
+MEANINGFUL_LEVELS = (ANSWERS, {"0", "1"}, {"f", "m", "w"}, {"t", "f"}, {"t", "n"}, {"l", "r"}, {"p", "n"})
+
+
+def get_heading_hint(heading: str) -> Hint | None:
+    """Return the role that the whole of `heading` suggests, in any letter case and with any separators."""
+    wrapped = WRAPPED_HEADING_PATTERN.fullmatch(heading := heading[:MAX_HEADING_LENGTH])
+    words = " ".join(filter(None, WORD_BOUNDARY_PATTERN.split(wrapped[1] or wrapped[2] or "" if wrapped else heading)))
+    for hint, pattern in HEADING_PATTERNS.items():
+        if re.fullmatch(f"({pattern}){ID_SUFFIX}", words, re.IGNORECASE):
+            return hint
+    return None
+
+
+def are_codes(levels: Collection[str]) -> bool:
+    """Return whether all `levels` are identifiers, such as `7`, `B` or `K-12`, and not words, such as `mut`."""
+    if any({level.casefold() for level in levels} <= meaningful for meaningful in MEANINGFUL_LEVELS):
+        return False
+    return all(re.search(r"\d|^[^\W_]$|[ _.-][^\W_]$", level) for level in levels)
+
+
+def are_answers(levels: Collection[str]) -> bool:
+    """Return whether `levels` are spellings of yes and no."""
+    return {level.casefold() for level in levels} <= ANSWERS
+
+
+def match_all(pattern: re.Pattern[str], levels: Collection[str]) -> bool:
+    """Return whether each of `levels` matches `pattern` as a whole."""
+    return all(map(pattern.fullmatch, levels))

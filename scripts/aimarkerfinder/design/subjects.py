@@ -1,0 +1,170 @@
+"""Find the samples that share a subject. SciPy is imported late, since most studies have no replicates."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from aimarkerfinder.data.structure import factorize
+from aimarkerfinder.design.evidence import MIN_HINTED_Z_SCORE, MIN_Z_SCORE, Evidence
+from aimarkerfinder.design.groupings import Grouping, is_nested
+from aimarkerfinder.design.hints import SUBJECT_LABEL_PATTERN, are_codes, match_all
+from aimarkerfinder.design.similarity import MAX_CORRELATION_ROW_COUNT, GroupEffect
+from aimarkerfinder.utils.arrays import IntArray
+from aimarkerfinder.utils.formatting import format_names
+
+# Fewer or larger groups than these may be subtypes or time points.
+MIN_GROUP_COUNT, MAX_GROUP_PROPORTION = 8, 0.25
+MIN_FEW_GROUP_COUNT, MAX_UNTESTED_MEAN_SIZE = 4, 10
+# The least excess correlation within many groups, and within few.
+MIN_CORRELATION, MIN_FEW_GROUP_CORRELATION = 0.1, 0.2
+# Without a name or a column, replicates are the clusters below a gap between the heights of a dendrogram.
+MIN_CORRELATION_GAP, MIN_UNNAMED_CORRELATION, MIN_UNNAMED_PROPORTION = 0.15, 0.35, 0.25
+MIN_UNNAMED_FEATURE_COUNT, MIN_UNNAMED_STRATUM_SIZE = 20, 6
+
+
+def find_subject_column(evidence: Evidence) -> Grouping | None:
+    """Return the column whose heading and cells both say subjects; of several, the one with the fewest subjects."""
+    accepted = []
+    for grouping in evidence.columns.values():
+        if grouping.hint != "subject" or (level_count := len(grouping.levels)) < 2:
+            continue
+        if (
+            level_count >= MIN_GROUP_COUNT
+            or level_count == len(evidence.names)
+            or (
+                are_codes(grouping.levels)
+                and (
+                    len(evidence.names) < MAX_UNTESTED_MEAN_SIZE * level_count
+                    or evidence.similarity.measure_groups(grouping.indices).z_score >= MIN_HINTED_Z_SCORE
+                )
+            )
+        ):
+            accepted.append(grouping)
+        else:
+            reason = f"{format_names(sorted(grouping.levels), 3)} are categories"
+            evidence.log.decide("subjects", f"not {grouping.origin}", reason, "subject_column", is_certain=False)
+    return min(accepted, key=lambda grouping: len(grouping.levels), default=None)
+
+
+def merge_replicates(evidence: Evidence, subjects: Grouping | None, accepts_doubtful: bool) -> Grouping | None:
+    """Merge `subjects` by each grouping whose samples are far more alike than others.
+
+    A few such groups, each with one outcome, may be subjects or subtypes: ask, unless `accepts_doubtful`.
+    """
+    outcome, sample_ids = evidence.dataset.get_outcome(), evidence.dataset.sample_ids
+    candidates = _list_candidates(evidence, has_repeats=subjects is not None and subjects.group_count < len(sample_ids))
+    is_merged = False
+    while candidates:
+        known = subjects.indices if subjects else np.arange(len(sample_ids))
+        effects = {grouping: evidence.similarity.measure_groups(grouping.indices, known) for grouping in candidates}
+        certain = [grouping for grouping, effect in effects.items() if _is_certain(grouping, effect)]
+        doubtful = [
+            grouping
+            for grouping, effect in effects.items()
+            if effect.z_score >= MIN_Z_SCORE
+            and effect.correlation >= MIN_FEW_GROUP_CORRELATION
+            and is_nested(grouping.indices, outcome.levels)
+            and not is_merged
+        ]
+        if not (choices := certain or doubtful):
+            break
+        grouping = max(choices, key=lambda choice: effects[choice].z_score)
+        candidates = [other for other in certain if other is not grouping]
+        rows = np.flatnonzero(grouping.indices == np.bincount(grouping.indices).argmax())
+        reason = (
+            f"samples such as {format_names(sorted(sample_ids[row] for row in rows), 3)} are far more alike than "
+            f"others, with a correlation of {min(effects[grouping].correlation, 1):.2f}"
+        )
+        if not certain and not accepts_doubtful:
+            question = f"There are {grouping.group_count} groups in {grouping.origin}: {reason}. Is each group "
+            evidence.ask("subjects", "subject_column", grouping, question + "one animal, person or culture?")
+            break
+        merged = _merge_groups(known, grouping.indices)
+        if not is_merged or merged.max() + 1 >= MIN_GROUP_COUNT:
+            has_labels = grouping.heading or grouping.name_slice
+            labels = [(has_labels and label) or name for label, name in zip(grouping.labels, sample_ids, strict=True)]
+            subjects, is_merged = replace(grouping, labels=_name_groups(merged, labels)), True
+            value = f"{subjects.group_count} among {len(sample_ids)} samples, from {grouping.origin}"
+            evidence.log.decide("subjects", value, reason, "subject_column")
+    return subjects
+
+
+def _list_candidates(evidence: Evidence, has_repeats: bool) -> list[Grouping]:
+    """List the distinct groupings that could be subjects. Numbers may restart in each class, so those are split too."""
+    outcome = evidence.dataset.get_outcome()
+    groupings = [
+        grouping
+        for grouping in evidence.list_groupings(1)
+        if (grouping.heading or not has_repeats)
+        and (not grouping.heading or grouping.hint in ("subject", "cluster") or are_codes(grouping.levels))
+    ]
+    if outcome.balance_groups.any():
+        (classes,) = outcome.to_columns().values()
+        for grouping in list(groupings):
+            labels = [label and f"{name} {label}" for name, label in zip(classes, grouping.labels, strict=True)]
+            split = replace(grouping, labels=labels)
+            # Groups that are alike across the classes, such as time points, don't restart.
+            if evidence.similarity.measure_groups(grouping.indices, split.indices).z_score < MIN_Z_SCORE:
+                groupings.append(split)
+    groupings += _group_by_profile(evidence)
+    # Of equal groupings, the one with a hint is kept, and otherwise the first.
+    distinct: dict[bytes, Grouping] = {}
+    for grouping in sorted(groupings, key=_is_hinted, reverse=True):
+        distinct.setdefault(grouping.indices.tobytes(), grouping)
+    return [item for item in distinct.values() if MIN_FEW_GROUP_COUNT <= item.group_count < len(evidence.names)]
+
+
+def _is_hinted(grouping: Grouping) -> bool:
+    if grouping.hint in ("subject", "cluster"):
+        return any(character.isdigit() for level in grouping.levels for character in level)
+    return match_all(SUBJECT_LABEL_PATTERN, grouping.levels)
+
+
+def _is_certain(grouping: Grouping, effect: GroupEffect) -> bool:
+    if _is_hinted(grouping):
+        return effect.z_score >= MIN_HINTED_Z_SCORE
+    are_small = np.bincount(grouping.indices).max() <= MAX_GROUP_PROPORTION * len(grouping.labels)
+    are_many = len(grouping.levels) >= MIN_GROUP_COUNT and bool(are_small)
+    return are_many and effect.z_score >= MIN_Z_SCORE and effect.correlation >= MIN_CORRELATION
+
+
+def _group_by_profile(evidence: Evidence) -> list[Grouping]:
+    """Return the groups of near copies, if a gap separates their correlations from all others."""
+    similarity = evidence.similarity
+    sample_count, feature_count = similarity.profiles.shape
+    stratum_size = np.median(np.bincount(similarity.strata)[similarity.strata])
+    is_too_small = feature_count < MIN_UNNAMED_FEATURE_COUNT or stratum_size < MIN_UNNAMED_STRATUM_SIZE
+    if is_too_small or sample_count > MAX_CORRELATION_ROW_COUNT:
+        return []
+    nearest = np.partition(similarity.correlations, -2, axis=1)[:, -2]
+    if np.mean(nearest >= MIN_UNNAMED_CORRELATION) < MIN_UNNAMED_PROPORTION:
+        return []
+    from scipy.cluster import hierarchy
+
+    tree = hierarchy.linkage(np.maximum(1 - similarity.correlations[np.triu_indices(sample_count, 1)], 0), "average")
+    heights = tree[:, 2]
+    for height in heights[:-1][
+        (np.diff(heights) >= MIN_CORRELATION_GAP) & (1 - heights[:-1] >= MIN_UNNAMED_CORRELATION)
+    ]:
+        groups = hierarchy.fcluster(tree, height, "distance")
+        if np.mean(np.bincount(groups)[groups] > 1) >= MIN_UNNAMED_PROPORTION:
+            return [Grouping(list(map(str, groups)))]
+    return []
+
+
+def _merge_groups(first: IntArray, second: IntArray) -> IntArray:
+    """Return the finest grouping that keeps the groups of both together."""
+    from scipy.sparse import coo_array, csgraph
+
+    # An edge links each sample to the first sample of its group.
+    targets = np.concatenate([np.unique(groups, return_index=True)[1][groups] for groups in (first, second)])
+    edges = coo_array((np.ones(len(targets)), (np.tile(np.arange(len(first)), 2), targets)), shape=(len(first),) * 2)
+    return factorize(csgraph.connected_components(edges, directed=False)[1].tolist())
+
+
+def _name_groups(groups: IntArray, labels: list[str]) -> list[str]:
+    """Name each group after the first of its `labels` in sort order, which doesn't depend on the row order."""
+    names: dict[int, str] = {}
+    for group, label in zip(groups.tolist(), labels, strict=True):
+        names[group] = min(label, names.get(group, label))
+    return [names[group] for group in groups.tolist()]
