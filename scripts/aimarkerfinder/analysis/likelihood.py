@@ -73,7 +73,9 @@ def maximize_likelihood(
         return float(evaluate(tuple(point))[0] - np.linalg.slogdet(compute_information(point))[1] / 2)
 
     options = {"gtol": GRADIENT_TOLERANCE}
-    point = minimize(compute_objective, start, method="trust-exact", jac=True, hess=compute_information, options=options).x
+    point = minimize(
+        compute_objective, start, method="trust-exact", jac=True, hess=compute_information, options=options
+    ).x
     variances = (np.linalg.solve(compute_information(point), term_basis.T).T * term_basis).sum(axis=1)
     if is_firth := bool((np.abs(variances) > MAX_ERROR_INFLATION**2 * (term_basis**2).sum(axis=1)).any()):
         point = minimize(compute_firth_objective, start, method="BFGS").x

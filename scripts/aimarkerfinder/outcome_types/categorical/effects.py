@@ -53,7 +53,9 @@ class ClassEffects(EffectEstimator):
         aucs = np.full(len(highest), np.nan)
         for column in np.flatnonzero(~np.isnan(highest)):
             rows = np.flatnonzero(~np.isnan(values[:, column]))
-            by_class = np.array([compute_auc(side, values[rows, column, None]) for side in self._indicators[rows].T > 0])
+            by_class = np.array(
+                [compute_auc(side, values[rows, column, None]) for side in self._indicators[rows].T > 0]
+            )
             aucs[column] = np.maximum(by_class, 1 - by_class).max()
         fold_changes = np.divide(highest, lowest, out=np.full_like(highest, np.nan), where=is_logged)
         return {"fold_change": fold_changes, "difference": highest - lowest, "single_auc": aucs}

@@ -7,9 +7,9 @@ from scipy.sparse import csr_array, hstack, vstack
 from scipy.special import chdtrc
 
 from aimarkerfinder.analysis.intervals import Z_95
+from aimarkerfinder.analysis.kaplan_meier import compute_kaplan_meier
 from aimarkerfinder.analysis.likelihood import Refit, maximize_likelihood
 from aimarkerfinder.analysis.regression import RegressionDesign, encode_sparse
-from aimarkerfinder.outcome_types.survival.kaplan_meier import compute_kaplan_meier
 from aimarkerfinder.outcomes import SurvivalOutcome
 from aimarkerfinder.utils.arrays import Float64Array, IntArray
 
@@ -96,11 +96,15 @@ class CoxRegression:
             event_proportions = np.maximum(weights[self._event_rows].mean(axis=0), MIN_INFORMATION)
             cross_information = covariates.T @ derivatives.products
             slopes = inverse @ cross_information / event_proportions
-            information = np.einsum("rc,rc->c", columns, derivatives.products) - (slopes * cross_information).sum(axis=0)
+            information = np.einsum("rc,rc->c", columns, derivatives.products) - (slopes * cross_information).sum(
+                axis=0
+            )
             is_valid = information > MIN_INFORMATION
             information[~is_valid] = 1
             gradients = covariates.T @ derivatives.residuals
-            steps = (np.einsum("rc,rc->c", columns, derivatives.residuals) - (slopes * gradients).sum(axis=0)) / information
+            steps = (
+                np.einsum("rc,rc->c", columns, derivatives.residuals) - (slopes * gradients).sum(axis=0)
+            ) / information
             covariate_steps = inverse @ gradients / event_proportions - slopes * steps
             lengths = np.sqrt(steps**2 + (covariate_steps**2).sum(axis=0))
             is_done = is_valid & (lengths < MIN_STEP)
