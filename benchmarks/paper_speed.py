@@ -15,6 +15,7 @@ import plain_paper
 
 from aimarkerfinder.config import PUBLISHED, Resources
 from aimarkerfinder.models import grids
+from aimarkerfinder.models.linear import create_loss
 from aimarkerfinder.nn.kan_training import train_kan
 from aimarkerfinder.nn.training import train_networks
 from aimarkerfinder.pipeline.augment import build_training_set
@@ -63,7 +64,9 @@ def main() -> None:
 
     peer_seconds = np.mean([time_call(plain_paper.train_kan, sampler, seed)[1] for seed in range(PEER_SEED_COUNT)])
     settings = PUBLISHED.override(kan_restarts=OWN_SEED_COUNT).classify
-    own_seconds = time_call(train_kan, sampler, data.outcome, np.ones(len(labels)), settings, 0, resources)[1]
+    own_seconds = time_call(
+        train_kan, sampler, data.outcome, create_loss(data.outcome, np.ones(len(labels))), settings, 0, resources
+    )[1]
     seconds["KAN, one seed"] = peer_seconds, own_seconds / OWN_SEED_COUNT
 
     table = pd.DataFrame(seconds, index=["plain", "ours"]).T

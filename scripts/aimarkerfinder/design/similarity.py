@@ -13,7 +13,8 @@ from aimarkerfinder.design.groupings import combine_groups
 from aimarkerfinder.utils.arrays import Float64Array, IntArray
 
 MAX_FEATURE_COUNT, MAX_CELL_COUNT = 1000, 5_000_000
-MIN_FEATURES_FOR_SIZE_FACTOR = 20
+# A factor common to all features is removed if it has this proportion of the ranks' variance.
+MIN_FEATURES_FOR_SIZE_FACTOR, MIN_SIZE_FACTOR_VARIANCE = 20, 0.1
 MAX_CORRELATION_ROW_COUNT = 1500
 MIN_EXACT_Z_SCORE = 2.0
 MIN_NORM = 1e-9
@@ -46,7 +47,8 @@ class SampleSimilarity:
             Each sample's class, or another index within which samples are expected to be alike.
         """
         ranks = _compute_centered_ranks(_select_abundant_features(values))
-        if ranks.shape[1] >= MIN_FEATURES_FOR_SIZE_FACTOR and (sizes := ranks.mean(axis=1)).any():
+        is_wide = ranks.shape[1] >= MIN_FEATURES_FOR_SIZE_FACTOR
+        if is_wide and (sizes := ranks.mean(axis=1)).var() > MIN_SIZE_FACTOR_VARIANCE * ranks.var():
             ranks -= np.outer(sizes, sizes @ ranks / (sizes @ sizes))
         return cls(ranks, strata).adjust_for(strata)
 

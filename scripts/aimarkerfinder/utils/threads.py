@@ -3,12 +3,26 @@
 Training runs on one thread, so that round-off, and therefore the result, is independent of the thread count.
 """
 
+import os
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
 
 from threadpoolctl import ThreadpoolController
+
+_lock = threading.RLock()
+
+
+def _reset_lock() -> None:
+    global _lock
+    _lock = threading.RLock()
+
+
+if hasattr(os, "register_at_fork"):
+    # A forked worker would otherwise wait for a thread that it doesn't have.
+    os.register_at_fork(after_in_child=_reset_lock)
 
 
 @cache
@@ -19,8 +33,12 @@ def _get_controller(loaded_libraries: tuple[bool, ...]) -> ThreadpoolController:
 
 @contextmanager
 def limit_threads(thread_count: int) -> Iterator[None]:
-    """Limit BLAS, and torch if it is imported, to `thread_count` threads within the block."""
-    with ExitStack() as stack:
+    """Limit BLAS, and torch if it is imported, to `thread_count` threads within the block.
+
+    The limits are process-wide, so the blocks of different threads run one at a time: overlapping blocks would restore
+    each other's limits. A block must therefore not wait for another thread that enters one.
+    """
+    with _lock, ExitStack() as stack:
         if torch := sys.modules.get("torch"):
             stack.callback(torch.set_num_threads, torch.get_num_threads())
             torch.set_num_threads(thread_count)
