@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypeAliasType, Union, get_args, get_origin, 
 import msgspec
 import numpy as np
 
+from aimarkerfinder.data.dataset import choose_dtype
 from aimarkerfinder.io.migrations.common import RecordUpgrades
 from aimarkerfinder.io.storage.schema import RECORDS
 from aimarkerfinder.utils.formatting import format_names
@@ -48,8 +49,10 @@ def decode_value(stored: Any, annotation: Any, context: DecodingContext, path: s
         except msgspec.ValidationError as error:
             raise ValueError(f"{path}: {error}") from None
     if _is_array(annotation):
-        dtype = arguments[-1]
-        return np.asarray(context.get_array(stored), dtype=(get_args(dtype) or (dtype,))[0])
+        array, dtype = np.asarray(context.get_array(stored)), (get_args(arguments[-1]) or arguments[-1:])[0]
+        # A large table stays in single precision.
+        is_large_table = dtype is np.float64 and array.dtype == np.float32 == choose_dtype(array.size)
+        return array if is_large_table else array.astype(dtype, copy=False)
     if origin is list:
         items = enumerate(msgspec.convert(stored, list))
         return [decode_value(item, arguments[0], context, f"{path}[{index}]") for index, item in items]

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 import safetensors
-import safetensors.numpy
 
 from aimarkerfinder import __version__
 from aimarkerfinder.exceptions import InputError, prefix_errors
@@ -45,6 +44,11 @@ FILE_KINDS: dict[type, FileKind] = {
 
 def dump_stored(item: object) -> bytes:
     """Serialize `item`, whose type is one of `FILE_KINDS`."""
+    return b"".join(serialize_in_chunks(item))
+
+
+def serialize_in_chunks(item: object) -> list[bytes | memoryview]:
+    """Return `dump_stored`'s result in parts, with a view of each array: safetensors' writer would copy it twice."""
     kind = FILE_KINDS[type(item)]
     document = {
         "format": f"{PRODUCT} {kind.name}",
@@ -53,7 +57,7 @@ def dump_stored(item: object) -> bytes:
         "content": encode_value(item),
     }
     if not kind.is_safetensors:
-        return msgspec.json.encode(document, enc_hook=lambda array: array.tolist()) + b"\n"
+        return [msgspec.json.encode(document, enc_hook=lambda array: array.tolist()), b"\n"]
     tensors: dict[str, Any] = {}
 
     def add_tensor(array: Any) -> Any:
@@ -62,8 +66,19 @@ def dump_stored(item: object) -> bytes:
         tensors[key := str(len(tensors))] = np.ascontiguousarray(array)
         return key
 
-    header = msgspec.json.encode(document, enc_hook=add_tensor).decode()
-    return safetensors.numpy.save(tensors, {PRODUCT: header})
+    header: dict[str, Any] = {"__metadata__": {PRODUCT: msgspec.json.encode(document, enc_hook=add_tensor).decode()}}
+    # The widest elements come first, so that every array is aligned.
+    ordered, offset = sorted(tensors.items(), key=lambda entry: -entry[1].itemsize), 0
+    for key, array in ordered:
+        dtype = "BOOL" if array.dtype == bool else f"{array.dtype.kind.upper()}{8 * array.itemsize}"
+        header[key] = {"dtype": dtype, "shape": array.shape, "data_offsets": [offset, offset := offset + array.nbytes]}
+    encoded = msgspec.json.encode(header)
+    encoded += b" " * (-len(encoded) % 8)
+    return [
+        len(encoded).to_bytes(8, "little"),
+        encoded,
+        *(array.reshape(-1).view(np.uint8).data for _, array in ordered),
+    ]
 
 
 def load_stored[Item](path: Path, item_type: type[Item]) -> Item:
