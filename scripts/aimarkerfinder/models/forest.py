@@ -3,44 +3,45 @@
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import ArrayLike
-from sklearn.tree._criterion import MSE, Gini
-from sklearn.tree._splitter import BestSplitter
-from sklearn.tree._tree import DepthFirstTreeBuilder, Tree
+import sklearn
+from sklearn.tree import BaseDecisionTree, DecisionTreeRegressor
 
 from aimarkerfinder.data import Outcome
-from aimarkerfinder.utils.arrays import Float64Array
+from aimarkerfinder.utils.arrays import Float32Array, Float64Array, IntArray
 
 MAX_BOOTSTRAP_SIZE = 512
 # Breiman's default for regression.
 MIN_REGRESSION_LEAF_SIZE = 5
 
 
+def fit_without_checks[TreeT: BaseDecisionTree](
+    tree: TreeT, values: Float32Array, targets: Float64Array | IntArray, weights: Float64Array | None = None
+) -> TreeT:
+    """Fit `tree` to finite `values`. On small tables, validating the input takes longer than growing the tree."""
+    with sklearn.config_context(skip_parameter_validation=True, assume_finite=True):
+        return tree.fit(values, targets, sample_weight=weights, check_input=False)
+
+
 def grow_trees(
     values: Float64Array, outcome: Outcome, weights: Float64Array, tree_count: int, rng: np.random.Generator
-) -> Iterator[Tree]:
+) -> Iterator[DecisionTreeRegressor]:
     """Grow Breiman's forest on `values` (sample_count, feature_count), drawing rows in proportion to `weights`.
 
-    On small tables, scikit-learn's estimators spend most of their time validating the input. Calling their tree
-    builder directly, as scikit-survival does, is 2 to 3 times faster; it ties us to the versions in `pyproject.toml`.
+    Classes are regressed as indicators, whose squared error is the Gini impurity and whose means are the proportions.
+    That is faster than `RandomForestClassifier`, which clones an estimator and encodes the classes for each tree.
     """
-    (sample_count, feature_count), columns = values.shape, np.asfortranarray(values, dtype=np.float32)
-    targets: ArrayLike
+    sample_count, columns = len(values), np.asfortranarray(values, dtype=np.float32)
+    bootstrap_size, random_state = min(sample_count, MAX_BOOTSTRAP_SIZE), np.random.RandomState(rng.integers(2**32))
     if outcome.has_classes:
-        class_counts, targets = np.array([len(outcome.class_names)], dtype=np.intp), outcome.levels[:, None]
-        criterion, min_leaf_weight = Gini(1, class_counts), 0
+        targets, min_leaf_fraction = np.eye(len(outcome.class_names))[outcome.levels], 0.0
     else:
-        class_counts, targets = np.ones(1, dtype=np.intp), outcome.scores
-        criterion, min_leaf_weight = MSE(1, sample_count), MIN_REGRESSION_LEAF_SIZE
-    targets, random_state = np.ascontiguousarray(targets, dtype=float), np.random.RandomState(rng.integers(2**32))
-    splitter = BestSplitter(criterion, int(np.sqrt(feature_count)), 1, min_leaf_weight, random_state, None)
-    # The minimum samples of a split and of a leaf, the minimum leaf weight, the maximum depth, the minimum gain.
-    builder = DepthFirstTreeBuilder(splitter, 2, 1, min_leaf_weight, MAX_BOOTSTRAP_SIZE, 0.0)
-    bootstrap_shape = tree_count, min(sample_count, MAX_BOOTSTRAP_SIZE)
-    for rows in rng.choice(sample_count, bootstrap_shape, p=weights / weights.sum()):
-        tree = Tree(feature_count, class_counts, 1)
-        builder.build(tree, columns, targets, np.bincount(rows, minlength=sample_count).astype(float))
-        yield tree
+        # Slightly less, so that round-off does not exclude a leaf of exactly the minimum size.
+        targets, min_leaf_fraction = outcome.scores, min((MIN_REGRESSION_LEAF_SIZE - 1e-9) / bootstrap_size, 0.5)
+    for rows in rng.choice(sample_count, (tree_count, bootstrap_size), p=weights / weights.sum()):
+        tree = DecisionTreeRegressor(
+            max_features="sqrt", min_weight_fraction_leaf=min_leaf_fraction, random_state=random_state
+        )
+        yield fit_without_checks(tree, columns, targets, np.bincount(rows, minlength=sample_count).astype(float))
 
 
 def compute_importances(
@@ -48,4 +49,4 @@ def compute_importances(
 ) -> Float64Array:
     """Return the (feature_count,) mean decrease in impurity. The parameters are those of `grow_trees`."""
     trees = grow_trees(values, outcome, weights, tree_count, rng)
-    return sum((tree.compute_feature_importances() for tree in trees), np.zeros(values.shape[1])) / tree_count
+    return sum((tree.feature_importances_ for tree in trees), np.zeros(values.shape[1])) / tree_count

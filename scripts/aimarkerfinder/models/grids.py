@@ -5,16 +5,13 @@ no split changes nothing. The axes of a grid's scores are in `GridSearchCV`'s or
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-import sklearn
 from sklearn.tree import DecisionTreeClassifier
-from sklearn.tree._criterion import Gini
-from sklearn.tree._splitter import BestSplitter
-from sklearn.tree._tree import DepthFirstTreeBuilder, Tree
 
 from aimarkerfinder.config.classify import ClassifySettings
+from aimarkerfinder.models.forest import fit_without_checks
 from aimarkerfinder.utils.arrays import BoolArray, Float32Array, Float64Array, IntArray
 
 Grid = Mapping[str, Sequence[int]]
@@ -57,17 +54,13 @@ def score_forest_grid(grid: Grid, values: Float64Array, labels: IntArray, test_m
     `values` is (sample_count, feature_count), `labels` (sample_count,) and `test_masks` (fold_count, sample_count).
     """
     depths, tree_counts, (seed,) = (np.array(axis) for axis in grid.values())
-    # These are the seeds, bootstrap samples and trees of `RandomForestClassifier`, which spends most of its time on
-    # creating generators and validating the input. `forest.grow_trees` calls the same builder.
+    # These are the seeds, bootstrap samples and trees of `RandomForestClassifier`.
     random_state = np.random.RandomState(seed)
     tree_seeds = random_state.randint(np.iinfo(np.int32).max, size=tree_counts.max())
-    feature_count, class_counts = values.shape[1], np.array([labels.max() + 1], dtype=np.intp)
-    splitter = BestSplitter(Gini(1, class_counts), int(np.sqrt(feature_count)), 1, 0, random_state, None)
-    builders = [DepthFirstTreeBuilder(splitter, 2, 1, 0, depth, 0) for depth in depths]
     scores = np.empty((len(depths), len(tree_counts), 1, len(test_masks)))
     for fold, split in enumerate(_iter_splits(values, labels, test_masks)):
-        targets, sample_count = split.train_labels[:, None].astype(float), len(split.train_labels)
-        proportions = np.empty((len(depths), len(tree_seeds), len(split.test_labels), class_counts[0]))
+        sample_count = len(split.train_labels)
+        proportions = np.zeros((len(depths), len(tree_seeds), len(split.test_labels), labels.max() + 1))
         for tree_index, tree_seed in enumerate(tree_seeds):
             random_state.seed(tree_seed)
             counts = np.bincount(random_state.randint(0, sample_count, sample_count), minlength=sample_count)
@@ -75,11 +68,11 @@ def score_forest_grid(grid: Grid, values: Float64Array, labels: IntArray, test_m
             for depth_index, depth in reversed(list(enumerate(depths))):
                 if depth < searched_depth:
                     random_state.seed(tree_seed)
-                    nodes = Tree(feature_count, class_counts, 1)
-                    builders[depth_index].build(nodes, split.train_values, targets, counts.astype(float))
+                    tree = DecisionTreeClassifier(max_depth=depth, max_features="sqrt", random_state=random_state)
+                    nodes = fit_without_checks(tree, split.train_values, split.train_labels, counts.astype(float)).tree_
                     searched_depth = nodes.compute_node_depths()[nodes.impurity > MAX_PURE_IMPURITY].max(initial=0)
-                    predicted = nodes.predict(split.test_values)
-                proportions[depth_index, tree_index] = predicted
+                    predicted = tree.predict_proba(split.test_values, check_input=False)
+                proportions[depth_index, tree_index][:, tree.classes_] = predicted
         means = proportions.cumsum(axis=1)[:, tree_counts - 1] / tree_counts[:, None, None]
         scores[:, :, 0, fold] = (means.argmax(axis=3) == split.test_labels).mean(axis=2)
     return scores.mean(axis=-1)
@@ -103,7 +96,8 @@ def score_tree_grid(grid: Grid, values: Float64Array, labels: IntArray, test_mas
                     "max_leaf_nodes": leaf_counts.max(),
                     "random_state": seed,
                 }
-                tree = _fit_tree(split, ENTROPY_TREE_PARAMETERS | parameters)
+                tree = DecisionTreeClassifier(**ENTROPY_TREE_PARAMETERS, **parameters)
+                fit_without_checks(tree, split.train_values, split.train_labels)
                 is_impure = tree.tree_.impurity > MAX_PURE_IMPURITY
                 is_within_depth = tree.tree_.compute_node_depths()[is_impure] <= depths[:, None, None]
                 is_splittable = is_within_depth & (tree.tree_.n_node_samples[is_impure] >= split_sizes[:, None])
@@ -120,14 +114,8 @@ def _iter_splits(values: Float64Array, labels: IntArray, test_masks: BoolArray) 
         yield _Split(values32[~is_test], labels[~is_test], values32[is_test], labels[is_test])
 
 
-def _fit_tree(split: _Split, parameters: Mapping[str, Any]) -> DecisionTreeClassifier:
-    with sklearn.config_context(skip_parameter_validation=True, assume_finite=True):
-        tree = DecisionTreeClassifier(**parameters)
-        return tree.fit(split.train_values, split.train_labels, check_input=False)
-
-
 def _predict_by_leaf_count(tree: DecisionTreeClassifier, rows: Float32Array, leaf_counts: IntArray) -> IntArray:
     """Return the (len(leaf_counts), row_count) classes at each number of leaves. Nodes are numbered as added."""
-    visited = tree.tree_.decision_path(rows).toarray() * np.arange(tree.tree_.node_count)
+    visited = tree.decision_path(rows, check_input=False).toarray() * np.arange(tree.tree_.node_count)
     last = np.maximum.accumulate(visited, axis=1)[:, np.minimum(2 * leaf_counts - 2, visited.shape[1] - 1)]
     return tree.classes_[tree.tree_.value[:, 0].argmax(axis=1)[last.T]]

@@ -4,8 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
-from sklearn.tree._tree import Tree
+from sklearn.tree import BaseDecisionTree, DecisionTreeClassifier, DecisionTreeRegressor
 
 from aimarkerfinder.config.classify import ClassifySettings
 from aimarkerfinder.models import grids
@@ -38,7 +37,7 @@ def fit_forest(data: ScaledData, scaler: Scaler, settings: ClassifySettings, see
     )
     forest = RandomForestClassifier(**parameters).fit(data.values, outcome.levels)
     return replace(
-        _coarsen_thresholds(convert_trees([item.tree_ for item in forest.estimators_], scaler), scaler),
+        _coarsen_thresholds(convert_trees(forest.estimators_, scaler), scaler),
         tuned_parameters=parameters,
     )
 
@@ -74,7 +73,7 @@ def fit_tree(data: ScaledData, scaler: Scaler, settings: ClassifySettings, seed:
             grid, grids.score_tree_grid(grid, data.values, outcome.levels, test_masks)
         )
         tree = DecisionTreeClassifier(**grids.ENTROPY_TREE_PARAMETERS, **parameters).fit(data.values, outcome.levels)
-    trees = replace(convert_trees([tree.tree_], scaler), tuned_parameters=parameters)
+    trees = replace(convert_trees([tree], scaler), tuned_parameters=parameters)
     return round_thresholds(trees, scaler.inverse_transform(data.values))
 
 
@@ -85,8 +84,9 @@ def round_thresholds(trees: Trees, values: Float64Array) -> Trees:
     return replace(trees, threshold=np.array(thresholds))
 
 
-def convert_trees(trees: list[Tree], scaler: Scaler) -> Trees:
+def convert_trees(estimators: list[BaseDecisionTree], scaler: Scaler) -> Trees:
     """Join trees that were fitted on the output of `scaler`, and convert their thresholds to raw units."""
+    trees = [estimator.tree_ for estimator in estimators]
     node_counts = [tree.node_count for tree in trees]
     roots = np.cumsum([0, *node_counts[:-1]])
     left, right, feature, threshold, leaf_values = (
