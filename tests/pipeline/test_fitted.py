@@ -6,15 +6,18 @@ import pytest
 from depth_tables import MARKERS, draw_amounts, draw_counts, draw_intensities
 from helpers import create_dataset, fit_selected
 
+from aimarkerfinder.analysis.membership import TrainingMembers
 from aimarkerfinder.config import DEFAULTS
 from aimarkerfinder.data import StudyDesign
+from aimarkerfinder.data.decisions import OpenQuestionsError
 from aimarkerfinder.exceptions import InputError
 from aimarkerfinder.io.storage import dump_stored, load_stored
 from aimarkerfinder.pipeline.fitted import FittedPipeline
 from aimarkerfinder.pipeline.fitting import fit_pipeline
 
 TRAINING = draw_intensities(30, marker_fold_change=2.5, sample_count=61)
-NEW = draw_intensities(30, marker_fold_change=2.5, sample_count=40)
+SAME_NAMES = draw_intensities(30, marker_fold_change=2.5, sample_count=40)
+NEW = replace(SAME_NAMES, sample_ids=[f"new{row}" for row in range(40)])
 IS_CASE = NEW.outcome.labels == 0
 
 
@@ -33,12 +36,14 @@ def count_model():
     return fit_markers(draw_counts(31, 1, 3))
 
 
-def predict(fitted, values, *arguments, **changes):
-    return fitted.predict_with_flags(replace(NEW, values=values, **changes), "formula", *arguments)
+def predict(fitted, values, *arguments, shared_names="ask", **changes):
+    return fitted.predict_with_flags(
+        replace(NEW, values=values, **changes), "formula", *arguments, shared_names=shared_names
+    )
 
 
 def test_ordinary_new_samples_with_training_names_are_not_flagged(model):
-    result = model.predict_with_flags(NEW)
+    result = model.predict_with_flags(replace(SAME_NAMES, outcome=None))
     assert result.is_predicted.all()
     assert not any(result.flags)
     assert (result.prediction.labels == NEW.outcome.labels).mean() > 0.9
@@ -58,7 +63,7 @@ def test_marker_that_one_class_lacks_still_classifies():
     amounts, classes = draw_amounts(32)
     amounts[classes == "control", 0] = np.nan
     dataset = create_dataset(amounts, classes)
-    result = fit_markers(dataset, ["f0"]).predict_with_flags(dataset)
+    result = fit_markers(dataset, ["f0"]).predict_with_flags(dataset, shared_names="same")
     assert result.is_predicted.all()
     assert result.prediction.labels.tolist() == dataset.outcome.labels.tolist()
 
@@ -85,6 +90,18 @@ def test_sample_that_lacks_layer_is_not_predicted():
 def test_table_on_another_scale_stops_with_cause(model, convert, cause):
     with pytest.raises(InputError, match=cause):
         predict(model, convert(NEW.values))
+
+
+@pytest.mark.parametrize("sd", [0.3, 0.5, 1.5])
+@pytest.mark.parametrize("has_beta_model", [True, False])
+def test_m_values_and_beta_values_are_told_apart_near_one_half(sd, has_beta_model):
+    rng = np.random.default_rng(34)
+    m_values = rng.uniform(-0.5, 0.5, 150) + sd * rng.normal(size=(101, 150))
+    trained, other = (1 / (1 + 2**-m_values), m_values)[:: 1 if has_beta_model else -1]
+    fitted = fit_markers(replace(TRAINING, values=trained[:61]), MARKERS[:2], normalise="none")
+    assert predict(fitted, trained[61:]).is_predicted.all()
+    with pytest.raises(InputError, match="M-values"):
+        predict(fitted, other[61:])
 
 
 def test_logarithms_of_small_amounts_stop():
@@ -151,20 +168,42 @@ def test_reference_samples_undo_other_units(model):
     assert predict(model, 1000 * NEW.values, reference_ids).prediction.values == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("decimals", [3, 0, -1])
-def test_rounded_training_samples_are_recognized(model, decimals):
-    values, names = np.vstack([TRAINING.values.round(decimals)[:9], NEW.values[9:]]), [f"new{row}" for row in range(31)]
-    result = predict(model, values, sample_ids=[*map(str.upper, TRAINING.sample_ids[:9]), *names])
+@pytest.mark.parametrize("decimals", [0, -1])
+def test_names_of_rounded_training_samples_raise_question(model, decimals):
+    values = np.vstack([TRAINING.values.round(decimals)[:9], NEW.values[9:]])
+    sample_ids = [*map(str.upper, TRAINING.sample_ids[:9]), *NEW.sample_ids[9:]]
+    with pytest.raises(OpenQuestionsError) as error:
+        predict(model, values, sample_ids=sample_ids)
+    assert [question.setting for question in error.value.questions] == ["shared_names"]
+    result = predict(model, values, sample_ids=sample_ids, shared_names="same")
     assert np.flatnonzero(result.is_training_sample).tolist() == list(range(9))
+    assert not predict(model, values, sample_ids=sample_ids, shared_names="different").is_training_sample.any()
 
 
-def test_renamed_training_samples_are_recognized(model):
+def test_training_table_is_recognized_without_question():
+    assert fit_markers(TRAINING, TRAINING.feature_ids[:5]).predict_with_flags(TRAINING).is_training_sample.all()
+
+
+def test_digests_do_not_depend_on_which_name_has_which_values():
+    values = np.random.default_rng(0).integers(3, size=(20, 4)).astype(float)
+    values[:10] += np.random.default_rng(1).random((10, 4))
+    names = [f"S{row:03}" for row in range(20)]
+    members = TrainingMembers.fit(values, names, None, "salt")
+    assert members == TrainingMembers.fit(values, names[::-1], None, "salt")
+    assert len(members.value_digests) == 10, "a digest of genotypes can be inverted by enumeration"
+
+
+def test_renamed_training_samples_are_recognized():
+    model = fit_markers(TRAINING, TRAINING.feature_ids[:5])
     assert predict(model, TRAINING.values[:40], sample_ids=[f"x{row}" for row in range(40)]).is_training_sample.all()
 
 
 def test_later_visits_of_training_subjects_are_recognized():
     fitted = fit_markers(replace(TRAINING, design=StudyDesign([f"Pt-{row}" for row in range(61)])))
-    result = predict(fitted, NEW.values, design=StudyDesign([f"pt-{row}" for row in range(50, 90)]))
+    design = StudyDesign([f"pt-{row}" for row in range(50, 90)])
+    with pytest.raises(OpenQuestionsError):
+        predict(fitted, NEW.values, design=design)
+    result = predict(fitted, NEW.values, design=design, shared_names="same")
     assert np.flatnonzero(result.is_training_subject).tolist() == list(range(11))
 
 

@@ -1,6 +1,6 @@
 """Compare a new cohort's markers with the training cohort's."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -19,6 +19,7 @@ MIN_MISSING_RATE_INCREASE = 0.2
 MIN_WITHIN_GROUP_SD = 0.01
 STORED_DECIMALS, STORED_LOG_DECIMALS = 3, 1
 UNKNOWN_GROUP = -1
+OPTIONAL_STATISTICS = ("missing_rates", "log_level_ranges")
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,18 +33,28 @@ class TrainingDistribution:
         Of the scaled values.
     within_group_sds : (marker_count,)
     missing_rates : (group_count, marker_count)
-        None in a model of format version 1.
+        NaN if unknown.
     log_level_ranges : (2, marker_count)
-        The lowest and the highest group's mean logarithm of the positive values; None in format version 1.
+        The lowest and the highest group's mean logarithm of the positive values; NaN if unknown.
     """
 
     sample_count: int
     group_proportions: Float64Array
     group_means: Float64Array
     within_group_sds: Float64Array
-    missing_rates: Float64Array | None
-    log_level_ranges: Float64Array | None
+    missing_rates: Float64Array
+    log_level_ranges: Float64Array
     members: TrainingMembers
+
+    def take(self, columns: IntArray) -> "TrainingDistribution":
+        """Return the distribution of the markers at the indices `columns`."""
+        names = ("group_means", "within_group_sds", *OPTIONAL_STATISTICS)
+        return replace(self, **{name: getattr(self, name)[..., columns] for name in names})
+
+    def compute_residuals(self, scaled: Float64Array) -> Float64Array:
+        """Subtract from each row of `scaled` (sample_count, marker_count) the mean of the group that is nearest."""
+        distances = [(((scaled - mean) / self.within_group_sds) ** 2).sum(axis=1) for mean in self.group_means]
+        return scaled - self.group_means[np.argmin(distances, axis=0)]
 
     def require_consistent(self, group_count: int, marker_count: int) -> None:
         """Raise `ValueError` unless the arrays are finite and have the shapes that these counts imply."""
@@ -56,7 +67,8 @@ class TrainingDistribution:
         }
         for name, shape in shapes.items():
             array = getattr(self, name)
-            if array is not None and (array.shape != shape or not np.isfinite(array).all()):
+            is_invalid = np.isinf(array) if name in OPTIONAL_STATISTICS else ~np.isfinite(array)
+            if array.shape != shape or is_invalid.any():
                 raise ValueError(f"distribution.{name} needs finite values in the shape {shape}")
         if self.sample_count < 1 or (self.within_group_sds <= 0).any():
             raise ValueError("distribution.sample_count and distribution.within_group_sds must be positive")
@@ -73,7 +85,7 @@ class Shift:
     is_beyond_class_mix
         Significant, and not explained by any mix of the classes.
     training_missing_rates
-        NaN for a model of format version 1.
+        NaN if unknown.
     is_missing_more
         The marker is missing significantly more often than in training.
     """
@@ -110,7 +122,7 @@ def fit_distribution(
         within_group_sds=np.maximum((scaled - means[groups]).std(axis=0), MIN_WITHIN_GROUP_SD).round(STORED_DECIMALS),
         missing_rates=compute_group_means(np.isnan(values).astype(float), groups).round(STORED_DECIMALS),
         log_level_ranges=log_level_ranges.round(STORED_LOG_DECIMALS),
-        members=TrainingMembers.fit(values, scaled, sample_ids, subjects, salt),
+        members=TrainingMembers.fit(values, sample_ids, subjects, salt),
     )
 
 
@@ -142,8 +154,7 @@ def measure_shift(training: TrainingDistribution, values: Float64Array, scaler: 
         differences = scaled - expected
         total_sds = np.sqrt(sds**2 + training.group_proportions @ (training.group_means - expected) ** 2)
         is_significant = find_significant(differences, total_sds)
-    nearest_groups = np.argmin([(((scaled - mean) / sds) ** 2).sum(axis=1) for mean in training.group_means], 0)
-    residuals = scaled - training.group_means[nearest_groups]
+    residuals = training.compute_residuals(scaled)
     is_beyond_class_mix = is_significant & find_significant(residuals, sds, MIN_FLAGGED_STANDARD_ERRORS)
     return Shift(
         differences.mean(axis=0) / sds,
@@ -176,8 +187,6 @@ def _compare_missing_rates(
 ) -> tuple[Float64Array, Float64Array, BoolArray]:
     """Return the new and the training rates, and whether the cohort or one of its classes exceeds its expected rate."""
     rates, is_higher = is_missing.mean(axis=0), np.zeros(is_missing.shape[1], dtype=bool)
-    if training.missing_rates is None:
-        return rates, np.full_like(rates, np.nan), is_higher
     comparisons = [(is_missing[groups == group], expected) for group, expected in enumerate(training.missing_rates)]
     for block, expected in [(is_missing, training.missing_rates.max(axis=0)), *comparisons]:
         if len(block) >= MIN_COHORT_SIZE:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from aimarkerfinder.analysis.shift import MIN_COHORT_SIZE, compute_log_levels
+from aimarkerfinder.analysis.shift import MIN_COHORT_SIZE, TrainingDistribution, compute_log_levels
 from aimarkerfinder.preprocessing.data_kinds import LOG_BASES, MAX_LOG_VALUE
 from aimarkerfinder.preprocessing.imputation import compute_row_medians
 from aimarkerfinder.preprocessing.scaling import Scaler
@@ -18,22 +18,23 @@ MIN_AGREEING_FRACTION = 0.75
 MIN_UNIT_FACTOR, MIN_MARKER_FACTOR = 7, 3
 # The level of a rarely detected marker also follows the detection limit, so that it takes a larger factor.
 MIN_SPARSE_UNIT_FACTOR = 40
-# Logarithms are assumed if the mean log level is this far off, and undoing them leaves this proportion of that.
-MIN_LOGGED_DISTANCE, MAX_RESTORED_DISTANCE_RATIO = 0.4, 0.2
+# A transform is assumed if the values' distance from training reaches the minimum, and inverting the transform
+# reduces that distance to `MAX_RESTORED_DISTANCE_RATIO` of it. The distance is the mean absolute difference in log
+# level for a logarithm, and the divergence in nats for a logit.
+MIN_LOGGED_DISTANCE, MIN_DIVERGENCE, MAX_RESTORED_DISTANCE_RATIO = 0.4, 0.5, 0.2
+MIN_PROPORTION, MIN_VARIANCE_RATIO = 1e-6, 1e-4
 LOGGED_TABLE_CAUSE = "they look like logarithms, and the model was trained on values that were not logged"
 
 
-def find_unmeasured_samples(is_missing: BoolArray, missing_rates: Float64Array | None) -> BoolArray:
+def find_unmeasured_samples(is_missing: BoolArray, missing_rates: Float64Array) -> BoolArray:
     """Flag the samples that lack all markers, or most of those that training hardly ever lacked.
 
     Parameters
     ----------
     is_missing : (sample_count, marker_count)
     missing_rates : (group_count, marker_count)
-        Those of the training groups, if known. Lacking all markers is no fault if one group often did.
+        Those of the training groups; NaN if unknown. Lacking all markers is no fault if one group often did.
     """
-    if missing_rates is None:
-        return np.asarray(is_missing.all(axis=1))
     is_unexpected = is_missing & (missing_rates.max(axis=0) < MIN_ORDINARY_MISSING_RATE)
     is_absence_ordinary = missing_rates.prod(axis=1).max() >= MIN_ORDINARY_MISSING_RATE
     return np.asarray((is_unexpected.mean(axis=1) > 0.5) | (is_missing.all(axis=1) & ~is_absence_ordinary))
@@ -47,25 +48,23 @@ def find_out_of_range_samples(values: Float64Array, scaler: Scaler) -> BoolArray
     )
 
 
-def explain_other_scale(values: Float64Array, scaler: Scaler, log_level_ranges: Float64Array | None) -> str | None:
-    """Return the likely cause if `values` (sample_count, marker_count) are on another scale than in training.
-
-    `log_level_ranges` (2, marker_count) is that of the `TrainingDistribution`.
-    """
+def explain_other_scale(values: Float64Array, scaler: Scaler, training: TrainingDistribution) -> str | None:
+    """Return the likely cause if `values` (sample_count, marker_count) are on another scale than in `training`."""
     values = values[~np.isnan(values).all(axis=1)]
     if len(values) < MIN_SAMPLES_FOR_SCALE:
         return None
     is_extreme = scaler.find_extremes(values)
     medians, measured_counts = compute_row_medians(values.T), (~np.isnan(values)).sum(axis=0)
     is_off_scale = scaler.find_extremes(medians) & (is_extreme.sum(axis=0) >= MIN_AGREEING_FRACTION * measured_counts)
-    factor = None
-    if log_level_ranges is not None:
-        if scaler.is_logged.all() and _are_levels_restored_by_power(values, log_level_ranges):
-            return LOGGED_TABLE_CAUSE
-        positive_counts = (values > 0).sum(axis=0)
-        is_common = positive_counts >= max(MIN_COHORT_SIZE, MIN_AGREEING_FRACTION * len(values))
-        for is_used, min_factor in ((is_common, MIN_UNIT_FACTOR), (positive_counts > 1, MIN_SPARSE_UNIT_FACTOR)):
-            factor = factor or _estimate_unit_factor(values[:, is_used], log_level_ranges[:, is_used], min_factor)
+    factor, log_level_ranges = None, training.log_level_ranges
+    if cause := _explain_logit_scale(values, scaler, training):
+        return cause
+    if scaler.is_logged.all() and _are_levels_restored_by_power(values, log_level_ranges):
+        return LOGGED_TABLE_CAUSE
+    positive_counts = (values > 0).sum(axis=0)
+    is_common = positive_counts >= max(MIN_COHORT_SIZE, MIN_AGREEING_FRACTION * len(values))
+    for is_used, min_factor in ((is_common, MIN_UNIT_FACTOR), (positive_counts > 1, MIN_SPARSE_UNIT_FACTOR)):
+        factor = factor or _estimate_unit_factor(values[:, is_used], log_level_ranges[:, is_used], min_factor)
     # Logarithms may fall within the range of the least abundant markers, so that half the markers suffice.
     if is_off_scale.mean() >= 0.5 or factor:
         if scaler.is_logged.all() or scaler.inverse_transform(np.zeros(len(medians))).max() > MAX_LOG_VALUE:
@@ -81,6 +80,32 @@ def explain_other_scale(values: Float64Array, scaler: Scaler, log_level_ranges: 
     if is_off_scale.mean() >= MIN_AGREEING_FRACTION:
         return "nearly all are far outside the training range, probably in other units or otherwise transformed"
     return None
+
+
+def _explain_logit_scale(values: Float64Array, scaler: Scaler, training: TrainingDistribution) -> str | None:
+    """Return the cause if `values` are the log2 odds of the training proportions, or the reverse.
+
+    Both scales overlap near a proportion of one half, so that the spreads must be compared as well as the levels.
+    """
+
+    def measure_divergence(candidates: Float64Array) -> float:
+        """Return the mean Kullback-Leibler divergence of the markers from the nearest group, as normal variables."""
+        residuals = training.compute_residuals(scaler.transform(candidates)) / training.within_group_sds
+        variances = residuals.var(axis=0).clip(MIN_VARIANCE_RATIO)
+        return float(np.mean(residuals.mean(axis=0) ** 2 + variances - 1 - np.log(variances)) / 2)
+
+    if np.nanmin(values) >= 0 and np.nanmax(values) <= 1:
+        proportions = values.clip(MIN_PROPORTION, 1 - MIN_PROPORTION)
+        restored = np.log2(proportions / (1 - proportions))
+        cause = "they look like proportions (beta values), and the model was trained on log odds (M-values)"
+    elif ((means := scaler.inverse_transform(training.group_means)) > 0).all() and (means < 1).all():
+        restored = 1 / (1 + 2 ** -values.clip(-MAX_LOG_VALUE, MAX_LOG_VALUE))
+        cause = "they look like log odds (M-values), and the model was trained on proportions (beta values)"
+    else:
+        return None
+    divergence = measure_divergence(values)
+    is_restored = measure_divergence(restored) < MAX_RESTORED_DISTANCE_RATIO * divergence
+    return cause if is_restored and divergence >= MIN_DIVERGENCE else None
 
 
 def _is_any_in_range(candidates: list[Float64Array], scaler: Scaler) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from aimarkerfinder.data import Outcome
+from aimarkerfinder.models.convergence import report_iteration_limit
 from aimarkerfinder.models.losses import Loss
 from aimarkerfinder.models.outcome_type import get_outcome_type
 from aimarkerfinder.utils.arrays import BoolArray, Float64Array
@@ -24,6 +25,7 @@ class LinearFit:
     coefficients: Float64Array
     variances: Float64Array
     loss: float
+    is_converged: bool
 
     def compute_scores(self, columns: Float64Array) -> Float64Array:
         """Return the (sample_count, output_count) scores of `columns` (sample_count, column_count)."""
@@ -63,7 +65,7 @@ def fit_linear_model(
         return float(penalties @ packed**2 / 2) + loss.compute_value(scores), scores
 
     packed = np.zeros(len(outputs))
-    objective, scores = evaluate(packed)
+    (objective, scores), is_converged = evaluate(packed), True
     for _ in range(MAX_NEWTON_STEPS):
         gradient, hessian = loss.compute_derivatives(scores, free_columns, outputs)
         gradient += penalties * packed
@@ -74,8 +76,12 @@ def fit_linear_model(
         while (trial := evaluate(packed - step))[0] > objective:
             step /= 2
         packed, (objective, scores) = packed - step, trial
+    else:
+        is_converged = False
+        report_iteration_limit("A regression fit", MAX_NEWTON_STEPS)
     inverse = np.linalg.inv(hessian)
-    return LinearFit(unpack(packed), unpack((np.diag(inverse) - inverse**2 @ penalties).clip(0)), objective)
+    variances = (np.diag(inverse) - inverse**2 @ penalties).clip(0)
+    return LinearFit(unpack(packed), unpack(variances), objective, is_converged)
 
 
 def create_loss(outcome: Outcome, weights: Float64Array, columns: Float64Array | None = None) -> Loss:

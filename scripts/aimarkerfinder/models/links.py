@@ -35,12 +35,15 @@ class Prediction:
         Continuous outcomes only: the prediction interval.
     survival_probabilities : (sample_count,)
         Survival only: the probability of no event until the link's `horizon`.
+    cutoffs : (sample_count, class_count)
+        Classes only: each class's probability where the decision between the classes is tied.
     """
 
     values: Float64Array
     labels: IntArray | None = None
     intervals: Float64Array | None = None
     survival_probabilities: Float64Array | None = None
+    cutoffs: Float64Array | None = None
 
 
 class Link(ABC):
@@ -89,8 +92,8 @@ class Link(ABC):
         """Give every sample the prediction for the training set's mean."""
         return self.predict(np.zeros((sample_count, 1)))
 
-    def with_threshold(self, threshold: float) -> Self:
-        """Return a link that predicts the positive class from the probability `threshold` on."""
+    def with_threshold(self, threshold: float, positive_class: str = "") -> Self:
+        """Return a link that predicts `positive_class`, or its own, from the probability `threshold` on."""
         raise InputError(
             f"{mark_option('threshold')} applies to classes, and this model's outcome is {self.kind}. Leave it out."
         )

@@ -1,6 +1,6 @@
 """The predictors of one panel, with their link."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -29,10 +29,11 @@ class Predictors:
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """`predictors` is None for an empty panel."""
+    """`predictors` is None for an empty panel. `cautions` name the solvers that did not converge in its fit."""
 
     link: Link
     predictors: Predictors | None
+    cautions: list[str] = field(default_factory=list)
 
     @property
     def outcome_kind(self) -> OutcomeKind:

@@ -97,15 +97,19 @@ class OutcomeType[OutcomeT: Outcome](ABC):
                         "out."
                     )
 
+    def load_module(self, name: str) -> Any:
+        """Import the module `name` of this type's subpackage. Those of the later steps import heavy libraries."""
+        return import_module(f"{PACKAGE}.{self.kind}.{name}")
+
     @property
     def metrics(self) -> Any:
         """The `validation.metrics.MetricSet` in the subpackage's `metrics.METRICS`, imported on first use."""
-        return import_module(f"{PACKAGE}.{self.kind}.metrics").METRICS
+        return self.load_module("metrics").METRICS
 
     @property
     def sections(self) -> Any:
         """The report's `OutcomeSections` class in the subpackage's `sections.SECTIONS`, imported on first use."""
-        return import_module(f"{PACKAGE}.{self.kind}.sections").SECTIONS
+        return self.load_module("sections").SECTIONS
 
 
 @cache

@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from aimarkerfinder.analysis.membership import SharedNames
 from aimarkerfinder.analysis.partial_dependence import PartialDependence
 from aimarkerfinder.analysis.shift import UNKNOWN_GROUP, Shift, TrainingDistribution, measure_shift, recenter
 from aimarkerfinder.analysis.usability import (
@@ -17,6 +18,7 @@ from aimarkerfinder.analysis.usability import (
 )
 from aimarkerfinder.config import Settings
 from aimarkerfinder.data import Dataset, Provenance
+from aimarkerfinder.data.decisions import OpenQuestionsError, Question
 from aimarkerfinder.exceptions import InputError, mark_option
 from aimarkerfinder.models.links import Prediction
 from aimarkerfinder.models.model import Model
@@ -46,7 +48,7 @@ class PredictionResult:
     is_predicted
         The sample is measured, and its class, value or risk group may be stated.
     is_training_subject
-        The sample's subject has the name of one in the training set.
+        The sample's subject was in the training set.
     """
 
     prediction: Prediction
@@ -111,9 +113,9 @@ class FittedPipeline:
         profile = [name for item in normalizers if item.method != "ratios" for name in item.feature_ids]
         return [*profile, SIZE_FACTOR_COLUMN, TOTAL_COLUMN] if profile else []
 
-    def with_threshold(self, threshold: float) -> "FittedPipeline":
-        """Return a pipeline that predicts the positive class from the probability `threshold` on."""
-        return replace(self, model=replace(self.model, link=self.model.link.with_threshold(threshold)))
+    def with_threshold(self, threshold: float, positive_class: str = "") -> "FittedPipeline":
+        """Return a pipeline that predicts `positive_class`, or its own, from the probability `threshold` on."""
+        return replace(self, model=replace(self.model, link=self.model.link.with_threshold(threshold, positive_class)))
 
     def normalize_markers(self, dataset: Dataset) -> Float64Array:
         """Return the (sample_count, marker_count) normalized values of the markers."""
@@ -124,11 +126,16 @@ class FittedPipeline:
         return self.model.predict(self.normalize_markers(dataset), self.scaler, predictor_name)
 
     def predict_with_flags(
-        self, dataset: Dataset, predictor_name: str = "formula", reference_ids: Sequence[str] = ()
+        self,
+        dataset: Dataset,
+        predictor_name: str = "formula",
+        reference_ids: Sequence[str] = (),
+        shared_names: SharedNames = "ask",
     ) -> PredictionResult:
         """Check the table, predict, flag each sample, and measure the shift.
 
-        The markers are recentred on the samples `reference_ids`, if any.
+        The markers are recentred on the samples `reference_ids`, if any. `shared_names` says whether a name that the
+        training set has too is the same sample or subject; that is asked only if it decides whether a sample is scored.
         """
         if unknown := [name for name in reference_ids if name not in dataset.sample_ids]:
             raise InputError(
@@ -152,9 +159,11 @@ class FittedPipeline:
             "the result depends on a marker that this table often lacks": is_measured
             & self._find_fill_dependent(values, shift, prediction, predictor_name),
         }
-        is_training = members.find_samples(measured, self.scaler.transform(measured), dataset.sample_ids)
-        subjects = dataset.design.subjects
-        is_training_subject = members.find_subjects(subjects) if subjects else np.zeros_like(is_training)
+        is_training, is_training_subject, is_undecided = members.find_members(
+            dataset, measured, self.scaler.transform(measured), shared_names
+        )
+        if dataset.outcome is not None:
+            _require_decided_membership(dataset.sample_ids, is_undecided & dataset.outcome.is_known)
         sample_masks = {f"not predicted, as {reason}": mask for reason, mask in refusals.items()} | {
             "in the training set": is_training,
             "subject of the training set": is_training_subject & ~is_training,
@@ -193,14 +202,11 @@ class FittedPipeline:
         return np.where(is_unknown, self.model.link.get_reference_group(), groups) if is_unknown.any() else groups
 
     def _require_same_scale(self, dataset: Dataset, values: Float64Array) -> None:
-        ranges = self.distribution.log_level_ranges
         for layer in filter(lambda layer: layer.feature_ids, self.preprocessors):
             columns = self._get_marker_columns(layer)
             # Each covariate has its own units.
             for part in columns[:, None] if layer.covariate_levels else [columns]:
-                cause = explain_other_scale(
-                    values[:, part], self.scaler.take(part), None if ranges is None else ranges[:, part]
-                )
+                cause = explain_other_scale(values[:, part], self.scaler.take(part), self.distribution.take(part))
                 if layer.normalizer and layer.scaler.is_logged.all() and layer.normalizer.has_logged_profiles(dataset):
                     cause = LOGGED_TABLE_CAUSE
                 if cause:
@@ -217,9 +223,7 @@ class FittedPipeline:
             if not layer.feature_ids or (layer.covariate_levels and self.measured_markers):
                 continue
             columns, suffix = self._get_marker_columns(layer), f" in the layer '{layer.layer}'" if layer.layer else ""
-            is_unmeasured = find_unmeasured_samples(
-                np.isnan(values[:, columns]), None if rates is None else rates[:, columns]
-            )
+            is_unmeasured = find_unmeasured_samples(np.isnan(values[:, columns]), rates[:, columns])
             masks[f"too few markers were measured{suffix}"] = is_unmeasured
             if layer.normalizer:
                 is_incomplete = layer.normalizer.find_incomplete_profiles(dataset)
@@ -256,9 +260,8 @@ class FittedPipeline:
     ) -> list[str]:
         if not self.markers:
             return ["no markers were found"] * len(values)
-        # A model of format version 1 keeps the flags that it always gave.
-        flags_cohort = self.distribution.missing_rates is not None and not is_recentered
-        is_shifted = shift.is_beyond_class_mix & flags_cohort
+        # Without the training missing rates, a shift can't be told from a change in the imputed values.
+        is_shifted = shift.is_beyond_class_mix & ~np.isnan(shift.training_missing_rates) & (not is_recentered)
         marker_masks = {
             "outside the training range": self.scaler.find_extremes(values),
             "missing": np.isnan(values) & ~shift.is_missing_more,
@@ -270,3 +273,14 @@ class FittedPipeline:
             for row in np.flatnonzero(mask.any(axis=1)):
                 flags[row].append(f"{text}: {', '.join(itertools.compress(self.markers, mask[row]))}")
         return list(map("; ".join, flags))
+
+
+def _require_decided_membership(sample_ids: list[str], is_undecided: BoolArray) -> None:
+    if names := list(itertools.compress(sample_ids, is_undecided)):
+        text = (
+            f"{len(names)} sample(s), such as {format_names(names[:3])}, have the name of a sample or subject that the "
+            "model was trained on. Are they the same people or specimens? If so, set "
+            f"{mark_option('shared_names')} to 'same', and they are not scored. If this cohort only reuses the names, "
+            "set it to 'different'."
+        )
+        raise OpenQuestionsError([Question("training samples", text, "shared_names")])

@@ -7,6 +7,7 @@ import numpy as np
 from aimarkerfinder.analysis.partial_dependence import PartialDependence, compute_partial_dependence
 from aimarkerfinder.config import Settings
 from aimarkerfinder.models.calibration import cross_validate_correlation, fit_rescaling
+from aimarkerfinder.models.convergence import collect_solver_cautions
 from aimarkerfinder.models.formula import evaluate_terms
 from aimarkerfinder.models.formula_fitting import choose_terms, fit_formula, propose_shapes
 from aimarkerfinder.models.kan import Kan
@@ -42,6 +43,12 @@ class PredictorJob:
 @limit_threads(1)
 def fit_predictors(job: PredictorJob) -> tuple[Model, PartialDependence]:
     """Derive the formula from the job's KAN, fit the forest and the tree, and calibrate."""
+    with collect_solver_cautions() as cautions:
+        model, curves = _fit_model(job)
+    return replace(model, cautions=cautions), curves
+
+
+def _fit_model(job: PredictorJob) -> tuple[Model, PartialDependence]:
     data, sampler, kan, settings, seed = job.data, job.sampler, job.kan, job.settings, job.settings.seed
     outcome, weights = data.outcome, compute_fitting_weights(data.outcome, data.structure)
     outcome_type = get_outcome_type(outcome.kind)

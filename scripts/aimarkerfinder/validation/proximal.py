@@ -7,6 +7,7 @@ method (`models.linear`) is exact, but cubic in the coefficients and has no L1 p
 import numpy as np
 from numpy.typing import NDArray
 
+from aimarkerfinder.models.convergence import report_iteration_limit
 from aimarkerfinder.models.losses import Loss
 from aimarkerfinder.utils.arrays import BoolArray, Float64Array
 
@@ -102,6 +103,8 @@ def minimize_batch(
         np.copyto(coefficients, trial, where=is_accepted[:, None])
         np.copyto(gradient, trial_gradient, where=is_accepted[:, None])
         np.copyto(history[step % HISTORY_LENGTH], trial_objective, where=is_accepted)
+    else:
+        report_iteration_limit("A penalised baseline", MAX_STEPS)
     return coefficients
 
 

@@ -1,5 +1,8 @@
 import pytest
 
+from aimarkerfinder.config import DEFAULTS
+from aimarkerfinder.data.decisions import DecisionLog, OpenQuestionsError
+from aimarkerfinder.outcome_types.categorical import OUTCOME_TYPE
 from aimarkerfinder.outcome_types.categorical.positive_class import choose_positive_class
 from aimarkerfinder.outcomes import CategoricalOutcome
 
@@ -22,6 +25,16 @@ from aimarkerfinder.outcomes import CategoricalOutcome
         ("HD", "control", False),
         ("PD", "HealthyControl", False),
         ("pre-eclampsia", "Ctrl", False),
+        ("Non-survivor", "Survivor", False),
+        ("NonSurvivors", "Survivors", False),
+        ("unhealthy", "healthy", False),
+        ("Not healthy", "Healthy", False),
+        ("Infertile", "Fertile", False),
+        ("pre-term", "term", False),
+        ("Unstable angina", "Stable angina", False),
+        ("non_viable", "viable", False),
+        ("active", "in remission", True),
+        ("vaccinated", "unvaccinated", True),
         ("AD", "CN", True),
         ("GC", "HE", True),
         ("MCI", "NC", True),
@@ -38,6 +51,28 @@ def test_the_control_is_never_the_class_to_detect(positive, negative, is_guessed
 
 def test_without_a_control_the_rarer_class_is_guessed():
     assert choose_positive_class(CategoricalOutcome(["a", "b", "b"]), "") == ("a", True)
+
+
+def check_settings(names, **settings):
+    log = DecisionLog()
+    OUTCOME_TYPE.check_settings(CategoricalOutcome(names), DEFAULTS.override(**settings).classify, log)
+    return [(item.value, item.is_certain) for item in log.decisions], [item.setting for item in log.questions]
+
+
+@pytest.mark.parametrize("setting", ["prevalence", "threshold", "target_specificity", "target_sensitivity"])
+def test_a_setting_that_depends_on_a_guess_raises_a_question(setting):
+    assert check_settings(["a", "b", "b"]) == ([("a", False)], [])
+    assert check_settings(["a", "b", "b"], **{setting: 0.2}) == ([], ["positive_class"])
+    assert check_settings(["AD", "MCI", "control"], **{setting: 0.2}) == ([], ["positive_class"])
+    assert check_settings(["a", "b", "b"], positive_class="b", **{setting: 0.2}) == ([("b", True)], [])
+    assert check_settings(["case", "control"], **{setting: 0.2}) == ([("case", True)], [])
+
+
+def test_a_threshold_at_prediction_needs_a_certain_class():
+    link = OUTCOME_TYPE.fit_link(CategoricalOutcome(["a", "b", "b"]), None, None, DEFAULTS.classify)
+    with pytest.raises(OpenQuestionsError):
+        link.with_threshold(0.2)
+    assert link.with_threshold(0.2, "B").positive_class == "b"
 
 
 def test_the_requested_class_is_matched_in_any_case():

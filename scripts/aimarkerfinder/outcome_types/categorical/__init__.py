@@ -6,12 +6,13 @@ import numpy as np
 
 from aimarkerfinder.config.classify import ClassifySettings
 from aimarkerfinder.data import SampleStructure
+from aimarkerfinder.data.decisions import DecisionLog
 from aimarkerfinder.models.linear import fit_linear_model
 from aimarkerfinder.models.losses import Loss
 from aimarkerfinder.models.outcome_type import OutcomeType
 from aimarkerfinder.outcome_types.categorical.link import ClassLink, apply_prevalence
 from aimarkerfinder.outcome_types.categorical.loss import CrossEntropyLoss
-from aimarkerfinder.outcome_types.categorical.positive_class import choose_positive_class
+from aimarkerfinder.outcome_types.categorical.positive_class import TOPIC, choose_positive_class, create_question
 from aimarkerfinder.outcomes import CategoricalOutcome
 from aimarkerfinder.stats.columns import compute_softmax
 from aimarkerfinder.utils.arrays import Float64Array
@@ -64,6 +65,17 @@ class CategoricalType(OutcomeType[CategoricalOutcome]):
         return ClassLink(
             outcome.class_names, proportions.tolist(), prevalence, positive_index, is_guessed, settings.threshold
         )
+
+    def check_settings(self, outcome: CategoricalOutcome, settings: ClassifySettings, log: DecisionLog) -> None:
+        """Also record the class to detect, or ask for it if it is a guess on which a setting depends."""
+        super().check_settings(outcome, settings, log)
+        positive_class, is_guessed = choose_positive_class(outcome, settings.positive_class)
+        if is_guessed and (names := [name for name in self.setting_names if getattr(settings, name)]):
+            question = create_question(outcome.class_names, names[0])
+            log.ask(question.topic, question.text, question.setting)
+        elif not is_guessed or len(outcome.class_names) == 2:
+            evidence = "" if settings.positive_class else "a guess" if is_guessed else "from the class names"
+            log.decide(TOPIC, positive_class, evidence, "positive_class", is_certain=not is_guessed)
 
     def compute_overlap_weights(self, outcome: CategoricalOutcome, structure: SampleStructure) -> Float64Array:
         """Return overlap weights from the propensity of each class, with a mean of 1 in each class."""

@@ -8,9 +8,11 @@ import numpy as np
 
 from aimarkerfinder.config.classify import ClassifySettings
 from aimarkerfinder.data import Outcome, OutcomeKind
+from aimarkerfinder.data.decisions import OpenQuestionsError
 from aimarkerfinder.exceptions import InputError, mark_option
 from aimarkerfinder.models.expressions import quote_name
 from aimarkerfinder.models.links import Link, Prediction
+from aimarkerfinder.outcome_types.categorical.positive_class import create_question, match_class
 from aimarkerfinder.stats.columns import compute_softmax
 from aimarkerfinder.utils.arrays import BoolArray, Float64Array
 from aimarkerfinder.utils.formatting import format_names, format_number, round_significant
@@ -58,15 +60,15 @@ class ClassLink(Link):
 
     def predict(self, scores: Float64Array, is_balanced: bool = True) -> Prediction:
         """Convert the logits `scores` (sample_count, class_count) of a fit with or without balanced classes."""
-        odds = compute_softmax(scores) * self.prevalence / (1 if is_balanced else np.array(self.class_proportions))
-        probabilities = odds / odds.sum(axis=1, keepdims=True)
-        if not self.threshold:
-            return Prediction(probabilities, scores.argmax(axis=1))
-        others = np.delete(np.arange(self.output_count), self.positive_index)
-        is_positive = probabilities[:, self.positive_index] >= self.threshold
-        return Prediction(
-            probabilities, np.where(is_positive, self.positive_index, others[scores[:, others].argmax(axis=1)])
-        )
+        factors = np.divide(self.prevalence, 1 if is_balanced else self.class_proportions)
+        odds, cutoffs = compute_softmax(scores) * factors, factors / factors.sum()
+        probabilities, labels = odds / odds.sum(axis=1, keepdims=True), scores.argmax(axis=1)
+        if self.threshold:
+            others = np.delete(np.arange(self.output_count), self.positive_index)
+            is_positive = probabilities[:, self.positive_index] >= self.threshold
+            labels = np.where(is_positive, self.positive_index, others[scores[:, others].argmax(axis=1)])
+            cutoffs = apply_prevalence(cutoffs, self.positive_index, self.threshold)
+        return Prediction(probabilities, labels, cutoffs=np.tile(cutoffs, (len(scores), 1)))
 
     def predict_without_markers(self, sample_count: int) -> Prediction:
         """Give every sample the prevalences."""
@@ -94,11 +96,14 @@ class ClassLink(Link):
             )
         return 1 - self.positive_index
 
-    def with_threshold(self, threshold: float) -> "ClassLink":
-        """Return a link that predicts the positive class from the probability `threshold` on."""
+    def with_threshold(self, threshold: float, positive_class: str = "") -> "ClassLink":
+        """Return a link that predicts `positive_class`, or its own, from the probability `threshold` on."""
         if not 0 < threshold < 1:
             raise InputError(f"{mark_option('threshold')} is {threshold:g}. Give a probability between 0 and 1.")
-        return replace(self, threshold=threshold)
+        if self.is_positive_guessed and not positive_class:
+            raise OpenQuestionsError([create_question(self.class_names, "threshold")])
+        index = self.class_names.index(match_class(self.class_names, positive_class or self.positive_class))
+        return replace(self, threshold=threshold, positive_index=index, is_positive_guessed=False)
 
     def choose_threshold(
         self,
@@ -133,7 +138,9 @@ class ClassLink(Link):
         pairs = zip(self.class_names, expressions, strict=True)
         lines = [f"score({quote_name(name)}) = {text}" for name, text in pairs]
         if not self.threshold:
-            return [*lines, "# The class with the largest score is predicted."]
+            cutoff = self.prevalence[self.positive_index] / sum(self.prevalence)
+            detail = f": {quote_name(self.positive_class)} from a probability of {cutoff:.4g} on"
+            return [*lines, f"# The class with the largest score is predicted{detail if len(lines) == 2 else ''}."]
         return [
             *lines,
             f"# {quote_name(self.positive_class)} is predicted if its probability is at least "

@@ -2,6 +2,7 @@
 
 import re
 
+from aimarkerfinder.data.decisions import Question
 from aimarkerfinder.exceptions import InputError, mark_option
 from aimarkerfinder.outcomes import CategoricalOutcome
 from aimarkerfinder.utils.formatting import format_names
@@ -11,15 +12,27 @@ CONTROL_PATTERNS = tuple(
     re.compile(rf"(?<![a-z])({pattern})(?![a-z])")
     for pattern in (
         r"con?tro?ls?|ctr?ls?|ctr|cntrl|kontroll?en?|controles?|t[ée]moins?|healthy|gesund|sain|sano|normals?|wild.?type"
-        r"|placebo|vehicle|sham|mock|unaffected|uninfected|untreated|unexposed|unstimulated",
+        r"|placebo|vehicle|sham|mock|unaffected|uninfected|untreated|unexposed|unstimulated|asymptomatic",
         r"hc|he|hv|hd|nc|cn|cu|nl|ct|con|ref|reference|wt|veh|dmso|pbs|naive|benign|adjacent|nat|ngt|lean|baseline"
         r"|before|pre|negative|neg|non?|not|none|never|false|absent|without|free|alive|living|survivors?|survived",
         r"low|mild|early|young|stable|remission|sensitive",
     )
 )
 CONTROL_CODES = ("0", "-1", "-", "n", "h")
-NEGATION_PREFIXES = ("non", "no", "not", "un", "in", "a", "an", "without", "pre")
-NEGATION_SUFFIXES = ("free", "neg", "negative", "absent")
+# States whose negation is the condition to detect, as in non-survivor, infertile and preterm.
+FAVOURABLE_STATES = (
+    r"healthy?|normal|well|fit|surviv\w*|alive|viable|fertile|term|stable|typical|recover\w*|remi(ssion|tt\w*)|heal\w*"
+    r"|cured?|controlled|functional|intact|competent|sufficient|adequate|tolerant|adherent|compliant|effective"
+    r"|success\w*|favou?rable|improv\w*|resolv\w*|union|benign|regular|nourished|protected|immune"
+)
+NEGATED_FAVOURABLE_STATE = re.compile(
+    rf"(?<![a-z])((non|not?|un|pre|ab|dys|mal|sub|without)[\W_]*|a|in|im|ir)({FAVOURABLE_STATES})(?![a-z])"
+)
+# These affixes state that the condition which another class names is absent.
+ABSENCE_PREFIXES, ABSENCE_SUFFIXES = ("non", "no", "not", "without"), ("free", "neg", "negative", "absent")
+# These negate a condition (asymptomatic) as often as a favourable state (unfit), so that they settle nothing.
+AMBIGUOUS_PREFIXES = ("un", "in", "a", "an", "pre")
+TOPIC = "class to detect"
 
 
 def choose_positive_class(outcome: CategoricalOutcome, requested: str) -> tuple[str, bool]:
@@ -29,35 +42,50 @@ def choose_positive_class(outcome: CategoricalOutcome, requested: str) -> tuple[
     """
     names = outcome.class_names
     if requested:
-        matches = [name for name in names if name == requested]
-        matches = matches or [name for name in names if name.casefold() == requested.casefold()]
-        if not matches:
-            raise InputError(
-                f"there is no class '{requested}'. Choose {mark_option('positive_class')} from {format_names(names)}."
-            )
-        return matches[0], False
+        return match_class(names, requested), False
     scores = {name: score_as_control(name, names) for name in names}
-    candidates = [name for name in reversed(names) if scores[name] == min(scores.values())]
+    lowest, highest = min(scores.values()), max(scores.values())
+    candidates = [name for name in reversed(names) if scores[name] == lowest]
     # A match of a later pattern remains a guess: an abbreviation can also name a disease, as HD does.
-    is_settled = len(candidates) == 1 and max(scores.values()) >= len(CONTROL_PATTERNS)
+    is_settled = len(candidates) == 1 and (highest >= len(CONTROL_PATTERNS) or (lowest < 0 and len(names) == 2))
     return min(candidates, key=outcome.classes.count), not is_settled
 
 
+def match_class(names: list[str], requested: str) -> str:
+    """Return the one of `names` that is `requested`, in the same case if there is one."""
+    matches = [name for name in names if name.casefold() == requested.casefold()]
+    if not matches:
+        raise InputError(
+            f"there is no class '{requested}'. Choose {mark_option('positive_class')} from {format_names(names)}."
+        )
+    return requested if requested in matches else matches[0]
+
+
+def create_question(names: list[str], dependent_setting: str) -> Question:
+    """Ask which of the classes `names` is the one to detect, since `dependent_setting` refers to it."""
+    text = (
+        f"Which class do you want to detect? {mark_option(dependent_setting)} refers to it, and the names don't tell. "
+        f"Set {mark_option('positive_class')} to one of {format_names(names)}."
+    )
+    return Question(TOPIC, text, "positive_class")
+
+
 def score_as_control(name: str, names: list[str]) -> int:
-    """Return 0 if nothing in `name` suggests a control, and more the clearer it does."""
+    """Return how clearly `name` denotes the control among `names`: 0 if it doesn't, and -1 if it denotes a case."""
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()
+    if NEGATED_FAVOURABLE_STATE.search(words):
+        return -1
     key, other_keys = _remove_separators(name), {_remove_separators(other) for other in names if other != name}
-    negated = {key.removeprefix(prefix) for prefix in NEGATION_PREFIXES} | {
-        key.removesuffix(suffix) for suffix in NEGATION_SUFFIXES
-    }
-    if (negated - {key}) & other_keys or (name.endswith(("-", "−")) and f"{name[:-1]}+" in names):
+    stems = {*map(key.removeprefix, ABSENCE_PREFIXES), *map(key.removesuffix, ABSENCE_SUFFIXES)} - {key}
+    if stems & other_keys or (name.endswith(("-", "−")) and f"{name[:-1]}+" in names):
         return len(CONTROL_PATTERNS) + 1
     if (key, other_keys) in (("0", {"1"}), ("no", {"yes"}), ("false", {"true"}), ("negative", {"positive"})):
         return len(CONTROL_PATTERNS)
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()
     for index, pattern in enumerate(CONTROL_PATTERNS):
         if pattern.search(words):
             return len(CONTROL_PATTERNS) - index
-    return int(words in CONTROL_CODES or words.startswith("non"))
+    is_negated = not other_keys.isdisjoint({*map(key.removeprefix, AMBIGUOUS_PREFIXES)} - {key})
+    return int(is_negated or words in CONTROL_CODES or words.startswith("non"))
 
 
 def _remove_separators(name: str) -> str:

@@ -3,6 +3,7 @@
 from aimarkerfinder.analysis.membership import TrainingMembers
 from aimarkerfinder.analysis.partial_dependence import PartialDependence
 from aimarkerfinder.analysis.shift import TrainingDistribution
+from aimarkerfinder.io.migrations.version_2 import membership
 from aimarkerfinder.io.storage.schema.record import Record, define_record
 from aimarkerfinder.models.formula import Formula, Term
 from aimarkerfinder.models.model import Model, Predictors
@@ -21,12 +22,15 @@ RECORDS: dict[type, Record] = {
     Formula: define_record("terms coefficients standard_errors penalty"),
     Trees: define_record("roots feature threshold left right leaf_values tuned_parameters"),
     Predictors: define_record("formula kan forest tree"),
-    Model: define_record("link predictors"),
+    Model: define_record("link predictors cautions"),
     PartialDependence: define_record("points scores"),
     TrainingDistribution: define_record(
         "sample_count group_proportions group_means within_group_sds missing_rates log_level_ranges members"
     ),
-    TrainingMembers: define_record("salt value_digests name_digests location_digests subject_digests"),
+    TrainingMembers: define_record("salt value_digests name_digests subject_digests"),
+    membership.LocatedMembers: define_record(
+        "salt value_digests name_digests subject_digests location_digests", tag=membership.TAG
+    ),
     FittedPipeline: define_record(
         "settings fingerprint markers panel provenance adjusted_for preprocessors model partial_dependence "
         "distribution versions"
