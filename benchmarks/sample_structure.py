@@ -1,27 +1,27 @@
-"""Measure how the reader's search for replicates, batches and descriptors changes the panels.
+"""Measure how the search for subjects, batches and the run order changes the panels.
 
 Usage: sample_structure.py [--tables N] [COHORT_DIRECTORY]
 """
 
 import argparse
-import tempfile
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from aimarkerfinder import read_study
 from aimarkerfinder.config import DEFAULTS
-from aimarkerfinder.data import Dataset
-from aimarkerfinder.exceptions import render_options
-from aimarkerfinder.io.readers.options import ReaderOptions
-from aimarkerfinder.io.readers.reader import read_dataset
-from aimarkerfinder.pipeline.augment import require_trainable
+from aimarkerfinder.data import Dataset, StudyDesign
+from aimarkerfinder.data.decisions import DecisionLog
+from aimarkerfinder.design import infer_design
+from aimarkerfinder.outcomes import CategoricalOutcome
 from aimarkerfinder.pipeline.fitting import fit_pipeline
 
 SAMPLE_COUNT, FEATURE_COUNT, MARKER_COUNT, MARKER_SHIFT = 60, 300, 3, 2.5
 ROWS = np.arange(SAMPLE_COUNT)
-# The log values, whether each sample is a case, and the leading columns.
+# The log values, whether each sample is a case, and the sample columns.
 Design = tuple[np.ndarray, np.ndarray, dict[str, list[str]]]
 
 
@@ -62,6 +62,27 @@ def simulate_plates(rng: np.random.Generator, heading: str = "Plate") -> Design:
     return logs, is_case, {heading: np.where(is_second, "B", "A").tolist()}
 
 
+def simulate_few_subjects(rng: np.random.Generator) -> Design:
+    """Simulate three against three animals, with ten replicates each."""
+    names = [f"{'AB'[row // 30]}_mouse{row // 10 % 3}_rep{row % 10}" for row in ROWS]
+    return simulate_replicates(rng, ROWS // 10, 0.6), ROWS >= 30, {"sample": names}
+
+
+def simulate_dated_names(rng: np.random.Generator) -> Design:
+    """Simulate two plates that only a date in the sample names reveals."""
+    logs, is_case, columns = simulate_plates(rng)
+    dates = {"A": "20220914", "B": "20230102"}
+    return logs, is_case, {"sample": [f"{dates[plate]}_S{row}" for row, plate in enumerate(columns["Plate"])]}
+
+
+def simulate_drift(rng: np.random.Generator) -> Design:
+    """Simulate a curved drift of each feature along a run in which the cases tend to come late."""
+    positions = np.linspace(-1.7, 1.7, SAMPLE_COUNT)
+    drift = np.column_stack([positions, np.sin(1.5 * positions)]) @ rng.normal(size=(2, FEATURE_COUNT))
+    is_case = ROWS + rng.normal(0, 20, SAMPLE_COUNT) > SAMPLE_COUNT / 2
+    return simulate_logs(rng, SAMPLE_COUNT) + drift, is_case, {"Run order": list(map(str, ROWS))}
+
+
 def simulate_independent_samples(rng: np.random.Generator) -> Design:
     """Simulate independent samples whose names and columns suggest groups."""
     names = [f"P{row // 3}_{'abc'[row % 3]}" for row in ROWS]
@@ -75,17 +96,28 @@ DESIGNS: dict[str, Callable[[np.random.Generator], Design]] = {
     "One or two visits, unknown heading": simulate_visits,
     "Plates, headed `Plate`": simulate_plates,
     "Plates, unknown heading": lambda rng: simulate_plates(rng, "Lauf"),
+    "Plates, as dates in the names": simulate_dated_names,
+    "Six animals, in the names": simulate_few_subjects,
+    "Drift along the run order": simulate_drift,
     "Independent samples": simulate_independent_samples,
 }
 
 
-def write_table(path: Path, design: Design, marker_count: int) -> None:
-    """Write the intensities of `design`, with its first `marker_count` features shifted in the cases."""
+def build_dataset(design: Design, marker_count: int) -> tuple[Dataset, DecisionLog]:
+    """Shift the first `marker_count` features in the cases, and infer the design. Questions are answered with yes."""
     logs, is_case, columns = design
     logs = logs + MARKER_SHIFT * np.outer(is_case, np.arange(FEATURE_COUNT) < marker_count)
-    leading = {"sample": [f"S{row}" for row in ROWS], "class": np.where(is_case, "case", "control")} | columns
-    values = pd.DataFrame(np.exp(0.6 * logs + np.linspace(5, 12, FEATURE_COUNT))).add_prefix("f")
-    pd.concat([pd.DataFrame(leading), values], axis=1).to_csv(path, sep="\t", index=False)
+    dataset = Dataset(
+        np.exp(0.6 * logs + np.linspace(5, 12, FEATURE_COUNT)),
+        columns.get("sample", [f"S{row}" for row in ROWS]),
+        [f"f{index}" for index in range(FEATURE_COUNT)],
+        CategoricalOutcome(np.where(is_case, "case", "control").tolist()),
+    )
+    columns = {heading: cells for heading, cells in columns.items() if heading != "sample"}
+    inferred = infer_design(dataset, columns, log := DecisionLog())
+    if answers := {question.setting: "detected" for question in log.questions}:
+        inferred = infer_design(dataset, columns, DecisionLog(), **answers)
+    return replace(dataset, design=inferred.design), log
 
 
 def select_markers(dataset: Dataset) -> list[str]:
@@ -96,34 +128,27 @@ def select_markers(dataset: Dataset) -> list[str]:
 def measure_simulations(table_count: int) -> pd.DataFrame:
     """Count the null tables with a panel, and the planted markers that are found in a fifth as many tables."""
     rows, planted = [], {f"f{index}" for index in range(MARKER_COUNT)}
-    search_off = ReaderOptions(subject_column="none", batch_column="none")
-    with tempfile.TemporaryDirectory() as directory:
-        path = Path(directory, "table.tsv")
-        for name, simulate in DESIGNS.items():
-            has_structure, has_panel, has_panel_without, recalls = [], [], [], []
-            for seed in range(table_count):
-                write_table(path, design := simulate(np.random.default_rng(seed)), 0)
-                dataset = read_dataset([path], ReaderOptions())[0]
-                has_structure.append(bool(dataset.design.subjects or dataset.design.batches))
-                has_panel.append(bool(select_markers(dataset)))
-                if seed % 5 == 0:
-                    has_panel_without.append(bool(select_markers(read_dataset([path], search_off)[0])))
-                    write_table(path, design, MARKER_COUNT)
-                    markers = select_markers(read_dataset([path], ReaderOptions())[0])
-                    recalls.append(len(planted.intersection(markers)) / MARKER_COUNT)
-            rows.append([name, *(100 * np.mean(x) for x in (has_structure, has_panel, has_panel_without, recalls))])
-    return pd.DataFrame(rows, columns=["design", "found %", "null panel %", "without the search %", "recall %"])
+    for name, simulate in DESIGNS.items():
+        for seed in range(table_count):
+            dataset, log = build_dataset(design := simulate(np.random.default_rng(seed)), 0)
+            row = {"design": name, "acted": bool(log.key_decisions), "asked": bool(log.questions)}
+            row["null panel"] = bool(select_markers(dataset))
+            if seed % 5 == 0:
+                row["without the design"] = float(bool(select_markers(replace(dataset, design=StudyDesign()))))
+                markers = select_markers(build_dataset(design, MARKER_COUNT)[0])
+                row["recall"] = len(planted.intersection(markers)) / MARKER_COUNT
+            rows.append(row)
+    return 100 * pd.DataFrame(rows).groupby("design", sort=False).mean()
 
 
 def report_cohorts(directory: Path) -> None:
-    """Print what the reader inferred or left out in each cohort."""
-    paths = sorted(directory.glob("*.tsv.gz"))
+    """Print the key decisions on each cohort. A question stops the benchmark."""
+    paths = [path for name in ("", "regression", "survival") for path in sorted((directory / name).glob("*.tsv.gz"))]
     for path in paths:
-        dataset, description = read_dataset([path], ReaderOptions())
-        require_trainable(dataset)
-        for line in (*description.log.key_decisions, *description.log.left_out):
-            print(f"{path.name}: {render_options(line)}")
-    print(f"{len(paths)} cohorts were read, and have a design that training accepts")
+        for decision in read_study(path).decisions:
+            if decision.topic in ("subjects", "batches", "run order"):
+                print(f"{path.name}: {decision}")
+    print(f"{len(paths)} cohorts were read without a question")
 
 
 def main() -> None:
@@ -135,7 +160,7 @@ def main() -> None:
     if arguments.cohort_directory:
         report_cohorts(arguments.cohort_directory)
     if arguments.tables:
-        print(measure_simulations(arguments.tables).round().to_string(index=False))
+        print(measure_simulations(arguments.tables).round().to_string())
 
 
 if __name__ == "__main__":

@@ -46,11 +46,11 @@ def find_doubtful_batch(evidence: Evidence, batches: IntArray, subjects: IntArra
 
     `batches` and `subjects` have the index of each sample's known batch and subject.
     """
-    rows, outcome = np.unique(subjects, return_index=True)[1], evidence.dataset.get_outcome()
+    subject_count, outcome = subjects.max() + 1, evidence.dataset.get_outcome()
     for grouping in evidence.list_groupings(MIN_MEAN_SIZE):
         groups, is_labelled = grouping.indices, _has_technical_labels(grouping)
         is_hinted = is_labelled or grouping.hint == "possible batch"
-        is_coded = are_codes(grouping.levels) and grouping.group_count * MIN_DOUBTFUL_MEAN_SIZE <= len(rows)
+        is_coded = are_codes(grouping.levels) and grouping.group_count * MIN_DOUBTFUL_MEAN_SIZE <= subject_count
         # Codes that vary within a subject are visits, and those within one class are left to the search for subjects.
         has_one_outcome = is_nested(groups, outcome.levels)
         is_possible = is_hinted or (is_coded and is_nested(subjects, groups) and not has_one_outcome)
@@ -58,9 +58,9 @@ def find_doubtful_batch(evidence: Evidence, batches: IntArray, subjects: IntArra
             continue
         # The profiles say nothing about dates that coincide with the classes.
         is_untestable = has_one_outcome and match_all(DATE_PATTERN, grouping.levels)
-        if not evidence.is_associated(groups, rows):
+        if not evidence.is_associated(groups, subjects):
             reason = "it is not associated with the outcome"
-        elif (is_untestable and not is_nested(groups, subjects)) or evidence.shifts_most_features(groups, rows):
+        elif (is_untestable and not is_nested(groups, subjects)) or evidence.shifts_most_features(groups, subjects):
             return grouping
         else:
             reason = "most features don't differ between its groups"

@@ -16,8 +16,8 @@ from aimarkerfinder.utils.arrays import IntArray
 NO_COLUMN = "none"
 # The least z score of a grouping's excess correlation, with and without a heading or label that suggests its role.
 MIN_HINTED_Z_SCORE, MIN_Z_SCORE = 3.0, 5.0
-# A technical factor shifts most features, and a biological one a minority. These limits are for the median feature.
-MIN_MEDIAN_R2, MIN_MEDIAN_Z_SCORE = 0.025, 1.0
+# A technical factor shifts most features, and a biological one a minority. This is the median feature's adjusted R².
+MIN_MEDIAN_R2 = 0.025
 MIN_ASSOCIATION_Z_SCORE = 2.0
 
 
@@ -56,8 +56,9 @@ class Evidence:
             if len(grouping.levels) > 1 and grouping.group_count * min_mean_size <= len(self.names)
         ]
 
-    def is_associated(self, groups: IntArray, rows: IntArray) -> bool:
-        """Return whether the outcome differs between `groups` (sample_count,), among the samples at `rows`."""
+    def is_associated(self, groups: IntArray, subjects: IntArray) -> bool:
+        """Return whether the outcome differs between `groups`. Both arguments have an index per sample."""
+        rows = np.unique(subjects, return_index=True)[1]
         groups = np.unique(groups[rows], return_inverse=True)[1]
         scores, sizes = self.dataset.get_outcome().scores[rows], np.bincount(groups)
         for column in (scores - scores.mean(axis=0)).T:
@@ -66,10 +67,12 @@ class Evidence:
                 return True
         return False
 
-    def shifts_most_features(self, groups: IntArray, rows: IntArray) -> bool:
-        """Return whether most features differ between `groups` (sample_count,), among the samples at `rows`."""
-        shift = self.similarity.measure_median_shift(groups, rows)
-        return shift.correlation >= MIN_MEDIAN_R2 and shift.z_score >= MIN_MEDIAN_Z_SCORE
+    def shifts_most_features(self, groups: IntArray, subjects: IntArray) -> bool:
+        """Return whether most features differ between `groups`. Both arguments have an index per sample."""
+        return (
+            self.similarity.measure_groups(groups, subjects).z_score >= MIN_Z_SCORE
+            and self.similarity.compute_median_r2(groups, np.unique(subjects, return_index=True)[1]) >= MIN_MEDIAN_R2
+        )
 
     def ask(self, topic: str, option: str, grouping: Grouping, question: str) -> None:
         """Ask a yes-or-no `question`, whose answers are to set `option` to `grouping` or to no column."""

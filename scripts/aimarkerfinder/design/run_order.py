@@ -15,7 +15,7 @@ NAME_ORDER_PATTERN = re.compile(r"(?<![a-z])(?:inj(?:ection)?|run)[ _.-]?(\d+)",
 MIN_DISTINCT_PROPORTION, MAX_SPAN_RATIO = 0.9, 3
 # Drift is tested between this many consecutive parts of the run.
 SEGMENT_COUNT = 3
-MIN_SAMPLE_COUNT = 12
+MIN_SUBJECT_COUNT = 12
 DAY = timedelta(days=1)
 
 
@@ -42,7 +42,7 @@ def find_run_order(evidence: Evidence, batches: IntArray, subjects: IntArray) ->
     candidates = sorted(evidence.columns.values(), key=lambda grouping: grouping.hint != "order")
     if all(numbers := read_injection_numbers(evidence.names)):
         candidates.append(Grouping(numbers, name_slice=":"))
-    rows, doubtful = np.unique(subjects, return_index=True)[1], None
+    doubtful = None
     for grouping in candidates:
         positions = parse_positions(grouping.labels)
         if positions is None or len(grouping.levels) < 2:
@@ -54,7 +54,7 @@ def find_run_order(evidence: Evidence, batches: IntArray, subjects: IntArray) ->
         if grouping.hint in ("order", "batch"):
             return grouping
         is_serial = not (positions[is_known] % 1).any() and np.ptp(positions[is_known]) < MAX_SPAN_RATIO * len(batches)
-        if not is_serial or len(rows) < MIN_SAMPLE_COUNT:
+        if not is_serial or subjects.max() + 1 < MIN_SUBJECT_COUNT:
             continue
         segments = np.argsort(np.argsort(positions)) * SEGMENT_COUNT // len(positions)
         if grouping.name_slice or grouping.hint in ("possible order", "possible batch"):
@@ -62,7 +62,7 @@ def find_run_order(evidence: Evidence, batches: IntArray, subjects: IntArray) ->
                 return grouping
             reason = "the profiles don't drift along it"
             evidence.log.decide("run order", f"not {grouping.origin}", reason, "order_column", is_certain=False)
-        elif evidence.is_associated(segments, rows) and evidence.shifts_most_features(segments, rows):
+        elif evidence.is_associated(segments, subjects) and evidence.shifts_most_features(segments, subjects):
             doubtful = doubtful or grouping
     if doubtful:
         question = (

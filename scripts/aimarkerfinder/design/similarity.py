@@ -86,16 +86,16 @@ class SampleSimilarity:
                 deviation = max(deviation, float(self.correlations[is_random_pair].std()))
         return GroupEffect(float(excess / pair_count), float(excess / np.sqrt(pair_count) / deviation))
 
-    def measure_median_shift(self, groups: IntArray, rows: IntArray) -> GroupEffect:
+    def compute_median_r2(self, groups: IntArray, rows: IntArray) -> float:
         """Return the adjusted R² of the median feature on `groups` (sample_count,), among the samples at `rows`."""
         strata = np.unique(self.strata[rows], return_inverse=True)[1]
         cells, total_freedom = combine_groups(strata, groups[rows]), len(rows) - strata.max() - 1
         freedom = cells.max() - strata.max()
         total, residual = ((_center_by_group(self.profiles[rows], part) ** 2).sum(axis=0) for part in (strata, cells))
         if not 0 < freedom < total_freedom or not (is_variable := total > MIN_NORM).any():
-            return GroupEffect(0.0, 0.0)
+            return 0.0
         r2, null_r2 = 1 - np.median(residual[is_variable] / total[is_variable]), freedom / total_freedom
-        return GroupEffect((r2 - null_r2) / (1 - null_r2), (r2 / null_r2 - 1) * np.sqrt(freedom / 2))
+        return float((r2 - null_r2) / (1 - null_r2))
 
     @cached_property
     def _stratum_correlations(self) -> Float64Array:
