@@ -1,5 +1,5 @@
-# GPU image:  docker build -t aimarkerfinder:0.2.0 .
-# CPU only:   docker build -t aimarkerfinder:0.2.0 --build-arg TORCH=cpu .
+# GPU image:  docker build -t aimarkerfinder:0.3.0 .
+# CPU only:   docker build -t aimarkerfinder:0.3.0 --build-arg TORCH=cpu .
 # torch's CUDA wheels bring their own CUDA libraries, so the base needs none; the host supplies the driver.
 ARG BASE=python:3.14-slim
 FROM ${BASE}

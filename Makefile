@@ -31,6 +31,7 @@ test-galaxy: .venv/installed .galaxy/installed
 	$(PLANEMO) lint --report_level warn --skip RequiredFilesExist,$(FILTER_LINTERS) tools/
 	$(PLANEMO) shed_lint --tools --skip version_bumped,BioToolsValid,shed_remote_repository_url,$(FILTER_LINTERS) .
 	$(PLANEMO) workflow_lint workflows/
+	.galaxy/galaxy/bin/python -m pytest tests/galaxy_server
 	$(LOCAL_GALAXY) test tools/ workflows/*.gxwf.yml
 
 # The commands, on the Python and the library versions that the wrappers require. Needs micromamba on the PATH.

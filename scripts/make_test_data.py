@@ -129,8 +129,13 @@ def write_test_data() -> None:
 
     write_text("noise.tsv", format_cohort_table(simulate(samples=20, features=30, markers=0, seed=3).to_dataset()))
     for name, simulate_study in (("continuous", simulate_continuous), ("survival", simulate_survival)):
-        study = simulate_study(samples=60, features=12, markers=2, effect=1.5)
-        write_text(f"{name}.tsv", format_cohort_table(rename_markers(study)))
+        write_split(name, rename_markers(simulate_study(samples=90, features=12, markers=2, effect=1.5)), 60)
+        # Headings that the readers find only if they are told.
+        header, rows = (OUTPUT_DIRECTORY / f"{name}_new_samples.tsv").read_text(encoding="utf-8").split("\n", 1)
+        header = header.replace("\toutcome\t", "\tY\t").replace("\ttime\tevent\t", "\tT\tE\t")
+        write_text(f"{name}_new_samples.tsv", f"{header}\n{rows}")
+        fit = ("classify", f"{name}.tsv", "--features", *MARKER_NAMES, "--forest-trees", "10")
+        run_command(*fit, "--out", f"{name}_model.json")
     write_count_files()
 
 

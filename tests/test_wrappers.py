@@ -3,11 +3,12 @@
 import re
 
 import pytest
+from aimarkerfinder.cli.field_labels import FIELD_LABELS, get_field_label
 from helpers import ROOT
 
 from aimarkerfinder import __version__
 from aimarkerfinder.cli.arguments import build_parser
-from aimarkerfinder.cli.wording import FIELD_LABELS, format_flag, get_field_label
+from aimarkerfinder.cli.wording import format_flag
 from aimarkerfinder.config.settings import DEFAULTS, PARAMETERS, PUBLISHED, STEP_BY_PARAMETER
 from build_workflows import WORKFLOWS, format_workflow, load_tool
 

@@ -16,8 +16,19 @@
 #if $write_noisy_rows
     --noisy-rows noisy_rows.tsv
 #end if
-#set $fields = [$preset, $normalise, $log, $fill, $include, $seed, $advanced]
-@OPTIONS@
+$format_option('--preset', $preset)
+$format_option('--normalise', $normalise, 'preset')
+$format_option('--log', $log, 'preset')
+$format_option('--fill', $fill)
+$format_option('--include', $include)
+$format_option('--seed', $seed)
+$format_option('--kind', $advanced.kind)
+$format_option('--least-detected', $advanced.least_detected)
+$format_option('--pairing', $advanced.pairing, 'preset')
+$format_option('--scaling', $advanced.scaling, 'preset')
+$format_option('--clip', $advanced.clip)
+$format_option('--noise', $advanced.noise)
+$format_option('--least-rows', $advanced.least_rows)
 #set $described = $training_set
 @ATTACH_DESCRIPTION@
     ]]></command>

@@ -19,9 +19,39 @@
     --panel '$markers.panel'
 #else
     --feature-list '$markers.feature_list'
+    $format_option('--log', $markers.log, 'preset')
+    $format_option('--fill', $markers.fill)
+    $format_option('--seed', $markers.seed)
 #end if
-#set $fields = [$preset, $markers, $positive_class, $prevalence, $threshold, $cutoff, $survival, $advanced]
-@OPTIONS@
+$format_option('--preset', $preset, 'preset')
+$format_option('--positive-class', $positive_class)
+$format_option('--prevalence', $prevalence)
+$format_option('--threshold', $threshold)
+#if $cutoff.target == 'specificity'
+    $format_option('--target-specificity', $cutoff.target_specificity)
+#elif $cutoff.target == 'sensitivity'
+    $format_option('--target-sensitivity', $cutoff.target_sensitivity)
+#end if
+$format_option('--horizon', $survival.horizon)
+$format_option('--device', $advanced.device)
+$format_option('--tuning', $advanced.tuning, 'preset')
+$format_option('--forest-trees', $advanced.forest_trees)
+$format_option('--tree-depth', $advanced.tree_depth)
+$format_option('--grid-forest-depth', $advanced.grid_forest_depth)
+$format_option('--grid-tree-split', $advanced.grid_tree_split)
+$format_option('--grid-tree-leaves', $advanced.grid_tree_leaves)
+$format_option('--grid-tree-seeds', $advanced.grid_tree_seeds)
+$format_option('--kan-optimiser', $advanced.kan_optimiser, 'preset')
+$format_option('--kan-restarts', $advanced.kan_restarts)
+$format_option('--kan-steps', $advanced.kan_steps)
+$format_option('--kan-intervals', $advanced.kan_intervals)
+$format_option('--kan-degree', $advanced.kan_degree)
+$format_option('--kan-reach', $advanced.kan_reach)
+$format_option('--kan-base-mean', $advanced.kan_base_mean)
+$format_option('--kan-base-spread', $advanced.kan_base_spread)
+$format_option('--kan-noise', $advanced.kan_noise)
+$format_option('--kan-roughness', $advanced.kan_roughness)
+$format_option('--kan-sparsity', $advanced.kan_sparsity)
     ]]></command>
     <inputs>
         <expand macro="cohort"/>

@@ -4,7 +4,7 @@
     <import>macros_datasets.xml</import>
     <import>macros_fields.xml</import>
 
-    <token name="@TOOL_VERSION@">0.2.0</token>
+    <token name="@TOOL_VERSION@">0.3.0</token>
     <token name="@VERSION_SUFFIX@">0</token>
     <!-- The first Galaxy series that has the safetensors datatype in every release. -->
     <token name="@PROFILE@">25.1</token>

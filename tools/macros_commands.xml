@@ -1,31 +1,47 @@
 <macros>
-    <!-- Command fragments. Names may hold any character, so text is not sanitised and every use goes through quote(). -->
+    <!-- Command fragments. format_option() passes a field once per line of its value, and not at all if the value is empty or
+         `omitted_value`. A sanitizer can't allow all of Unicode, which names need, so values go through shlex.quote(). -->
     <token name="@AIMARKERFINDER@"><![CDATA[
 #from shlex import quote
+#def format_option($flag, $field, $omitted_value='')
+    #for $line in str($field).splitlines()
+        #if $line.strip() not in ('', $omitted_value)
+            $flag=${quote($line.strip())}
+        #end if
+    #end for
+#end def
 PYTHONPATH='$__tool_directory__' PYTHONUTF8=1 python -m aimarkerfinder]]></token>
     <token name="@THREADS@">--threads "\${GALAXY_SLOTS:-1}"</token>
     <token name="@TABLES@">--performance performance.tsv --markers markers.tsv --held-out held_out.tsv --confusion confusion.tsv --sizes sizes.tsv</token>
 
-    <!-- Pass each parameter in $fields (parameters, sections and conditionals) that has an `argument`, once per line of
-         its value. Empty fields, and the choices that leave a value to the preset or the reader, are not passed. -->
-    <token name="@OPTIONS@"><![CDATA[
-#while $fields
-    #set $field = $fields.pop(0)
-    #if isinstance($field, dict)
-        #silent $fields.extend($field.values())
-    #else
-        #set $parameter = getattr($field, '__dict__', {}).get('input')
-        #if $parameter is None or not $parameter.argument or $field.value is None
-            #continue
-        #elif $parameter.type == 'boolean'
-            $field
-        #elif $parameter.type != 'select' or str($field) not in ('preset', 'auto' if $parameter.name in ('samples_in', 'decimal', 'zeros', 'rank') else '')
-            #for $line in filter(str.strip, str($field).splitlines())
-                $parameter.argument=${quote($line.strip())}
-            #end for
-        #end if
-    #end if
-#end while
+    <token name="@LAYOUT_OPTIONS@"><![CDATA[
+$format_option('--samples-in', $layout.samples_in, 'auto')
+$format_option('--sample-column', $layout.sample_column)
+$format_option('--feature-column', $layout.feature_column)
+$format_option('--worksheet', $layout.worksheet)
+$format_option('--samples-worksheet', $layout.samples_worksheet)
+$format_option('--decimal', $layout.decimal, 'auto')
+$format_option('--zeros', $layout.zeros, 'auto')
+    ]]></token>
+    <token name="@READING_OPTIONS@"><![CDATA[
+#if $outcome.outcome_type == 'continuous'
+    $format_option('--outcome-column', $outcome.outcome_column)
+#elif $outcome.outcome_type == 'survival'
+    $format_option('--time-column', $outcome.time_column)
+    $format_option('--event-column', $outcome.event_column)
+    $format_option('--event-value', $outcome.event_value)
+#end if
+$format_option('--subject-column', $subject_column)
+$format_option('--batch-column', $design.batch_column)
+$format_option('--covariates', $design.covariates)
+$format_option('--include', $design.include)
+$format_option('--qc-variation', $quality.qc_variation)
+$format_option('--blank-ratio', $quality.blank_ratio)
+$format_option('--exclude', $more.exclude)
+$format_option('--keep', $more.keep)
+$more.drop_unmatched
+$format_option('--rank', $more.rank, 'auto')
+@LAYOUT_OPTIONS@
     ]]></token>
 
     <!-- Link the datasets in $files (role: datasets) under their names, which name samples and layers, and set
@@ -72,18 +88,15 @@ if [ -f '$description_path' ]; then cp '$description_path' description.json; fi 
 @LINK_FILES@
 @AIMARKERFINDER@ prepare $paths['table'] --out cohort.tsv --summary summary.txt --description description.json
 @SHEETS@
-#set $fields = [$outcome, $subject_column, $design, $quality, $more, $layout]
-#if $outcome.outcome_type == 'classes'
-    #silent $fields.append($class_column)
-    #if $class_pick
-        --class-column=c$class_pick
-    #end if
+@READING_OPTIONS@
+$format_option('--classes', $more.classes)
+$format_option('--class-column', $class_column)
+#if $class_pick
+    --class-column=c$class_pick
 #end if
 #if $subject_pick
     --subject-column=c$subject_pick
 #end if
-@OPTIONS@
 #set $described = $cohort
-@ATTACH_DESCRIPTION@
     ]]></token>
 </macros>

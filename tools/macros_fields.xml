@@ -1,5 +1,5 @@
 <macros>
-    <!-- Form fields that several tools share. cli/wording.py has the labels that error messages name. -->
+    <!-- Form fields that several tools share. cli/field_labels.py has the labels that error messages name. -->
     <xml name="text" tokens="argument,label" token_help="" token_area="false" token_optional="true">
         <param argument="@ARGUMENT@" type="text" optional="@OPTIONAL@" area="@AREA@" label="@LABEL@" help="@HELP@">
             <sanitizer sanitize="false"/>

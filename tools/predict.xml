@@ -17,12 +17,23 @@
 @SHEETS@
 #if $scoring.score == 'yes'
     --performance performance.tsv --confusion confusion.tsv --report report.pdf
+    $format_option('--class-column', $scoring.class_column)
+    $format_option('--subject-column', $scoring.subject_column)
+    $format_option('--outcome-column', $scoring.columns.outcome_column)
+    $format_option('--time-column', $scoring.columns.time_column)
+    $format_option('--event-column', $scoring.columns.event_column)
+    $format_option('--event-value', $scoring.columns.event_value)
+    $format_option('--batch-column', $scoring.columns.batch_column)
 #end if
 #if $write_contributions
     --contributions contributions.tsv
 #end if
-#set $fields = [$classifier, $scoring, $threshold, $reference, $layout]
-@OPTIONS@
+$format_option('--classifier', $classifier)
+$format_option('--threshold', $threshold)
+$format_option('--reference', $reference)
+@LAYOUT_OPTIONS@
+$format_option('--layer-names', $layout.layer_names)
+$layout.trust_names
     ]]></command>
     <inputs>
         <expand macro="model"/>
@@ -103,6 +114,39 @@
                     <has_line line="sample&#9;predicted&#9;p_case&#9;p_control&#9;flag"/>
                     <has_text_matching expression="S31\tcontrol\t\S+\t0\.9"/>
                     <has_text_matching expression="S32\tcase\t0\.[5-9]"/>
+                </assert_contents>
+            </output>
+        </test>
+        <!-- A continuous outcome is scored under the heading that the form gives. -->
+        <test expect_num_outputs="5">
+            <param name="model" value="continuous_model.json" ftype="json"/>
+            <param name="table" value="continuous_new_samples.tsv" ftype="tabular"/>
+            <conditional name="scoring">
+                <param name="score" value="yes"/>
+                <section name="columns">
+                    <param name="outcome_column" value="Y"/>
+                </section>
+            </conditional>
+            <output name="performance">
+                <assert_contents>
+                    <has_text_matching expression="\nformula\tr2\t0\.[5-9]"/>
+                </assert_contents>
+            </output>
+        </test>
+        <!-- So is survival. -->
+        <test expect_num_outputs="5">
+            <param name="model" value="survival_model.json" ftype="json"/>
+            <param name="table" value="survival_new_samples.tsv" ftype="tabular"/>
+            <conditional name="scoring">
+                <param name="score" value="yes"/>
+                <section name="columns">
+                    <param name="time_column" value="T"/>
+                    <param name="event_column" value="E"/>
+                </section>
+            </conditional>
+            <output name="performance">
+                <assert_contents>
+                    <has_text_matching expression="\nformula\tconcordance\t0\.[5-9]"/>
                 </assert_contents>
             </output>
         </test>

@@ -11,6 +11,7 @@
     <command detect_errors="exit_code"><![CDATA[
 #set $table_datasets = [$table]
 @PREPARE@
+@ATTACH_DESCRIPTION@
     ]]></command>
     <inputs>
         <expand macro="table"/>

@@ -11,6 +11,8 @@
     <command detect_errors="exit_code"><![CDATA[
 #set $table_datasets = $tables
 @PREPARE@
+$format_option('--layer-names', $layout.layer_names)
+@ATTACH_DESCRIPTION@
     ]]></command>
     <inputs>
         <expand macro="tables"/>

@@ -19,8 +19,37 @@
 @LINK_FILES@
 @AIMARKERFINDER@ run $paths['table'] --out results @THREADS@
 @SHEETS@
-#set $fields = [$source, $outcome, $subject_column, $panel_size, $design, $quality, $more, $layout, $modelling, $validation]
-@OPTIONS@
+@READING_OPTIONS@
+#if $source.file_count == 'several'
+    $format_option('--layer-names', $source.layer_names)
+#end if
+#if $outcome.outcome_type == 'classes'
+    $format_option('--class-column', $outcome.class_column)
+    $format_option('--classes', $outcome.classes)
+    $format_option('--positive-class', $outcome.options.positive_class)
+    $format_option('--prevalence', $outcome.options.prevalence)
+    $format_option('--preset', $outcome.options.preset)
+    #if $outcome.options.cutoff.target == 'specificity'
+        $format_option('--target-specificity', $outcome.options.cutoff.target_specificity)
+    #elif $outcome.options.cutoff.target == 'sensitivity'
+        $format_option('--target-sensitivity', $outcome.options.cutoff.target_sensitivity)
+    #end if
+#elif $outcome.outcome_type == 'survival'
+    $format_option('--horizon', $outcome.horizon)
+#end if
+$format_option('--panel-size', $panel_size)
+$format_option('--normalise', $modelling.normalise, 'preset')
+$format_option('--kind', $modelling.kind)
+$format_option('--log', $modelling.log, 'preset')
+$format_option('--fill', $modelling.fill)
+$format_option('--seed', $modelling.seed)
+$format_option('--device', $modelling.device)
+$format_option('--hold-out', $validation.hold_out)
+$format_option('--baselines', $validation.baselines, 'preset')
+$format_option('--folds', $validation.folds)
+$format_option('--repeats', $validation.repeats)
+$format_option('--permutations', $validation.permutations)
+$format_option('--target-precision', $validation.target_precision)
     ]]></command>
     <inputs>
         <conditional name="source">
@@ -85,7 +114,7 @@
         <expand macro="report_outputs"/>
     </outputs>
     <tests>
-        <!-- Two of three classes, from a spreadsheet's export. -->
+        <!-- Two of three classes, from a spreadsheet's export; the class to detect, its prevalence and a target specificity. -->
         <test expect_num_outputs="5">
             <conditional name="source">
                 <param name="file_count" value="one"/>
@@ -95,6 +124,14 @@
                 <param name="outcome_type" value="classes"/>
                 <param name="class_column" value="Patient's status"/>
                 <param name="classes" value="case, control"/>
+                <section name="options">
+                    <param name="positive_class" value="control"/>
+                    <param name="prevalence" value="0.05"/>
+                    <conditional name="cutoff">
+                        <param name="target" value="specificity"/>
+                        <param name="target_specificity" value="0.8"/>
+                    </conditional>
+                </section>
             </conditional>
             <section name="validation">
                 <param name="repeats" value="1"/>
@@ -103,6 +140,35 @@
                 <assert_contents>
                     <has_text_matching expression="\n[12]\tβ-Ala\tyes\t"/>
                     <has_text_matching expression="\n[12]\t5'-AMP \$x\tyes\t"/>
+                </assert_contents>
+            </output>
+            <output name="model">
+                <assert_contents>
+                    <has_json_property_with_text property="positive_class" text="control"/>
+                    <has_json_property_with_value property="prevalence" value="[0.95, 0.05]"/>
+                    <has_json_property_with_value property="target_specificity" value="0.8"/>
+                </assert_contents>
+            </output>
+            <assert_stdout>
+                <has_text text='"control" is predicted if its probability is at least'/>
+            </assert_stdout>
+        </test>
+        <!-- The published method. -->
+        <test expect_num_outputs="5">
+            <conditional name="source">
+                <param name="file_count" value="one"/>
+                <param name="table" value="small.tsv" ftype="tabular"/>
+            </conditional>
+            <conditional name="outcome">
+                <param name="outcome_type" value="classes"/>
+                <section name="options">
+                    <param name="preset" value="published"/>
+                </section>
+            </conditional>
+            <output name="model">
+                <assert_contents>
+                    <has_json_property_with_text property="network" text="full"/>
+                    <has_json_property_with_text property="kan_optimiser" text="lbfgs"/>
                 </assert_contents>
             </output>
         </test>

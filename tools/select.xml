@@ -17,8 +17,19 @@
 #if $w4m
     --variable-metadata variables.tsv --data-matrix matrix.tsv
 #end if
-#set $fields = [$preset, $panel_rule, $panel_size, $advanced]
-@OPTIONS@
+$format_option('--preset', $preset, 'preset')
+$format_option('--panel-rule', $panel_rule, 'preset')
+$format_option('--panel-size', $panel_size)
+$format_option('--device', $advanced.device)
+$format_option('--panels', $advanced.panels)
+$format_option('--significance', $advanced.significance)
+$format_option('--attention-cut', $advanced.attention_cut, 'preset')
+$format_option('--rounds', $advanced.rounds)
+$format_option('--candidates', $advanced.candidates)
+$format_option('--scoring-trees', $advanced.scoring_trees)
+$format_option('--least-candidates', $advanced.least_candidates)
+$format_option('--least-score', $advanced.least_score)
+$format_option('--largest-alpha', $advanced.largest_alpha)
     ]]></command>
     <inputs>
         <expand macro="training_set"/>

@@ -13,8 +13,26 @@
     <command detect_errors="exit_code"><![CDATA[
 @AIMARKERFINDER@ train '$training_set' --out autoencoder.safetensors
 --attention attention.tsv --embeddings embeddings.tsv --variance variance.tsv --loss loss.tsv @THREADS@
-#set $fields = [$preset, $advanced]
-@OPTIONS@
+$format_option('--preset', $preset, 'preset')
+$format_option('--device', $advanced.device)
+$format_option('--network', $advanced.network, 'preset')
+$format_option('--steps', $advanced.steps)
+$format_option('--batch-size', $advanced.batch_size)
+$format_option('--learning-rate', $advanced.learning_rate)
+$format_option('--reconstruction-weight', $advanced.reconstruction_weight)
+$format_option('--class-weight', $advanced.class_weight)
+$format_option('--screened-features', $advanced.screened_features)
+$format_option('--members', $advanced.members)
+$format_option('--hidden-width', $advanced.hidden_width)
+$format_option('--subject-share', $advanced.subject_share)
+$format_option('--weight-penalty', $advanced.weight_penalty)
+$format_option('--latent-variance', $advanced.latent_variance)
+$format_option('--dropout', $advanced.dropout)
+$format_option('--r2-weight', $advanced.r2_weight)
+$format_option('--validation-share', $advanced.validation_share)
+$format_option('--stop-tolerance', $advanced.stop_tolerance)
+$format_option('--stop-patience', $advanced.stop_patience)
+$format_option('--precision', $advanced.precision)
     ]]></command>
     <inputs>
         <expand macro="training_set"/>

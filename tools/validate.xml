@@ -26,8 +26,15 @@
 #else
     @TABLES@
 #end if
-#set $fields = [$preset, $hold_out, $baselines, $chosen_elsewhere, $advanced]
-@OPTIONS@
+$format_option('--preset', $preset, 'preset')
+$format_option('--hold-out', $hold_out)
+$format_option('--baselines', $baselines, 'preset')
+$chosen_elsewhere
+$format_option('--device', $advanced.device)
+$format_option('--folds', $advanced.folds)
+$format_option('--repeats', $advanced.repeats)
+$format_option('--permutations', $advanced.permutations)
+$format_option('--target-precision', $advanced.target_precision)
 #if $condition == 'gpu'
     ; fi
 #end if

@@ -1,7 +1,7 @@
 # For conda-forge/staged-recipes, after pykan. For the submission, give the release's `url` and `sha256` as the source.
 package:
   name: aimarkerfinder
-  version: "0.2.0"
+  version: "0.3.0"
 
 source:
   path: ../..
