@@ -3,8 +3,11 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 
 OPTION_PATTERN = re.compile(r"⟦(\w+)⟧")
+
+_format_option: ContextVar[Callable[[str], str]] = ContextVar("format_option", default=str)
 
 
 def mark_option(name: str) -> str:
@@ -12,9 +15,20 @@ def mark_option(name: str) -> str:
     return f"⟦{name}⟧"
 
 
-def render_options(message: str, format_option: Callable[[str], str] = str) -> str:
-    """Replace each placeholder in `message` with a flag, a form label or, by default, the parameter name."""
-    return OPTION_PATTERN.sub(lambda match: format_option(match[1]), message)
+def render_options(message: str, format_option: Callable[[str], str] | None = None) -> str:
+    """Replace each placeholder in `message` by `format_option`, which defaults to that of `use_option_format`."""
+    format_name = format_option or _format_option.get()
+    return OPTION_PATTERN.sub(lambda match: format_name(match[1]), message)
+
+
+@contextmanager
+def use_option_format(format_option: Callable[[str], str]) -> Iterator[None]:
+    """Render options as flags or form labels within the block. Outside it they are Python parameter names."""
+    token = _format_option.set(format_option)
+    try:
+        yield
+    finally:
+        _format_option.reset(token)
 
 
 class InputError(ValueError):
@@ -26,7 +40,7 @@ class InputError(ValueError):
         return super().__str__()
 
     def __str__(self) -> str:
-        """Return the message with Python parameter names."""
+        """Return the message with its options rendered."""
         return render_options(self.template)
 
 
@@ -36,4 +50,5 @@ def prefix_errors(source: object) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{source}: {error.template}") from None
+        error.args = (f"{source}: {error.template}",)
+        raise

@@ -2,6 +2,7 @@ import gzip
 import json
 import os
 import pty
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -10,12 +11,19 @@ import pytest
 from helpers import DATA, ROOT, evaluate_formula, read_tsv
 from scipy.special import softmax
 
+from aimarkerfinder.cli import main
+from aimarkerfinder.cli.arguments.run import MAIN_FLAGS
+from aimarkerfinder.config import STEP_BY_PARAMETER
 from aimarkerfinder.config.classify import PREDICTOR_NAMES
 
 SMALL, NEW = DATA / "small.tsv", DATA / "small_new_samples.tsv"
 MODEL, PANEL = (ROOT / "tests/stored/v1" / name for name in ("model.json", "panel.json"))
 STORED_COHORT = MODEL.with_name("cohort.tsv")
 COMMAND = [sys.executable, "-m", "aimarkerfinder"]
+HEAVY_LIBRARIES = {
+    *("torch", "kan", "sklearn", "scipy", "statsmodels", "pandas", "pyarrow", "anndata", "h5py"),
+    *("matplotlib", "typst", "jinja2", "xlsxwriter"),
+}
 
 
 def test_the_steps_give_what_run_gives(cli):
@@ -108,16 +116,27 @@ def test_a_terminal_gets_a_progress_bar_and_a_log_gets_lines(cli):
 @pytest.mark.parametrize(
     ("arguments", "unused"),
     [
-        (["run", "--help"], {"numpy"}),
-        (["predict", MODEL, NEW, "--out", "out"], {"torch", "kan", "sklearn", "matplotlib"}),
+        (["run", "--help"], {"numpy", "msgspec", "psutil", "aimarkerfinder.api", *HEAVY_LIBRARIES}),
+        (["predict", MODEL, "new.tsv", "--out", "out"], HEAVY_LIBRARIES),
+        (["predict", MODEL, NEW, "--out", "out"], HEAVY_LIBRARIES - {"pandas", "pyarrow", "scipy"}),
     ],
 )
 def test_light_commands_import_no_heavy_library(tmp_path, arguments, unused):
+    read_tsv(NEW).drop(columns="class").to_csv(tmp_path / "new.tsv", sep="\t", index=False)
     command = [sys.executable, "-X", "importtime", *COMMAND[1:], *arguments]
     log = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True).stderr
     imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert "argparse" in imported
     assert not imported & unused
+
+
+def test_the_help_of_run_starts_with_the_main_options_and_ends_with_the_networks(capsys):
+    with pytest.raises(SystemExit):
+        main(["run", "--help"])
+    flags = re.findall(r"^  (--[\w-]+)", capsys.readouterr().out, re.MULTILINE)
+    assert set(flags[: len(MAIN_FLAGS)]) == set(MAIN_FLAGS)
+    network_names = {name for name, step in STEP_BY_PARAMETER.items() if step == "train" or name.startswith("kan_")}
+    assert {flag[2:].replace("-", "_") for flag in flags[-len(network_names) :]} == network_names
 
 
 def test_a_table_may_come_through_a_pipe(tmp_path):

@@ -8,7 +8,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils.estimator_checks import check_dataframe_column_names_consistency, parametrize_with_checks
+from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from aimarkerfinder import MarkerClassifier, MarkerRegressor, MarkerSelector, MarkerSurvivalModel
 from aimarkerfinder.pipeline.text import format_formula
@@ -27,13 +27,6 @@ FAST_SETTINGS = {"members": 8, "steps": 10, "forest_trees": 10, "kan_restarts": 
 )
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
-
-
-@pytest.mark.parametrize("estimator_type", [MarkerSelector, MarkerClassifier])
-def test_column_names_are_checked(estimator_type):
-    check_dataframe_column_names_consistency(
-        estimator_type.__name__, estimator_type(significance=1, settings=FAST_SETTINGS)
-    )
 
 
 @pytest.mark.parametrize("later_steps", [[StandardScaler(), LogisticRegression()], [MarkerClassifier(select=False)]])

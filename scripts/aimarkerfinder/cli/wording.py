@@ -3,10 +3,14 @@
 import os
 import sys
 from argparse import Namespace
+from functools import partial
 from pathlib import Path
 
 from aimarkerfinder.cli.field_labels import get_field_label
+from aimarkerfinder.cli.memory import get_address_space_limit
 from aimarkerfinder.exceptions import OPTION_PATTERN, InputError, render_options
+
+POSITIONAL_OPTIONS = ("table", "cohort", "model")
 
 
 def is_galaxy_job() -> bool:
@@ -19,21 +23,23 @@ def format_flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
-def word_options(message: str) -> str:
-    """Replace the option placeholders in `message` with flags or, in Galaxy, with quoted field labels."""
-    return render_options(message, (lambda name: f'"{get_field_label(name)}"') if is_galaxy_job() else format_flag)
+def format_option(command: str, name: str) -> str:
+    """Return the option `name` as the user of `command` sees it: as a flag or, in Galaxy, as a quoted field label."""
+    if is_galaxy_job():
+        return f'"{get_field_label(name)}"'
+    return name.upper() if name in POSITIONAL_OPTIONS else format_flag(name)
 
 
 def format_error(error: InputError | OSError, options: Namespace) -> str:
-    """Return the message for `error`. Galaxy's history shows only three short lines, so there the field comes first."""
+    """Return the message for `error`. Galaxy's history shows only three short lines, so there the fields come first."""
     if isinstance(error, InputError):
-        message = word_options(error.template)
+        message = render_options(error.template, partial(format_option, options.command))
     else:
         message = f"{error.filename}: {error.strerror}." if error.filename else str(error)
     if not is_galaxy_job():
         return f"aimarkerfinder {options.command}: {message}"
-    if isinstance(error, InputError) and (first_option := OPTION_PATTERN.search(error.template)):
-        message = f"Check {word_options(first_option[0])}. {message}"
+    if isinstance(error, InputError) and (names := _find_fields_to_change(error, options)):
+        message = f"Check {' and '.join(format_option(options.command, name) for name in names)}. {message}"
     for option, value in vars(options).items():
         for path in value if isinstance(value, list) else [value]:
             if isinstance(path, Path) and len(path.parts) > 1:
@@ -42,6 +48,29 @@ def format_error(error: InputError | OSError, options: Namespace) -> str:
     return message
 
 
+def format_memory_error(options: Namespace) -> str:
+    """Return the message for a failed allocation, or for a worker process that was killed."""
+    limit = get_address_space_limit()
+    message = "ran out of memory" + (f" (ulimit -v allows {limit / 2**20:,.0f} MB of address space)" if limit else "")
+    if is_galaxy_job():
+        return f"The job {message}. Ask the administrator for more memory, or use a smaller table."
+    fewer_threads = " or fewer --threads" if getattr(options, "threads", 1) > 1 else ""
+    return (
+        f"aimarkerfinder {options.command}: the job {message}. Give it more memory{fewer_threads}, or a smaller table."
+    )
+
+
 def format_missing_library(error: ModuleNotFoundError) -> str:
     """Return the message for a library that is not installed."""
     return f"aimarkerfinder: this job needs the module '{error.name}', which {sys.executable} lacks. Have it installed."
+
+
+def _find_fields_to_change(error: InputError, options: Namespace) -> list[str]:
+    """Return the first option that the form shows, for each question or else for the whole message."""
+    questions = getattr(error, "questions", ())
+    candidate_lists = [[item.setting, *OPTION_PATTERN.findall(item.text)] for item in questions]
+    names = [
+        next((name for name in candidates), "")
+        for candidates in candidate_lists or [OPTION_PATTERN.findall(error.template)]
+    ]
+    return list(dict.fromkeys(filter(None, names)))

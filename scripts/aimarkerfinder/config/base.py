@@ -1,5 +1,6 @@
 """The declaration and validation of a setting."""
 
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, fields
 from functools import cache
 from numbers import Integral, Real
@@ -22,8 +23,8 @@ class Parameter:
 
     def convert(self, name: str, value: Any) -> Any:
         """Return `value` as a plain `value_type` (a grid search passes NumPy scalars), or raise `InputError`."""
-        if self.choices and value not in self.choices:
-            raise InputError(f"{mark_option(name)} is {value!r}. Choose from {format_names(self.choices)}.")
+        if self.choices:
+            require_choice(name, value, self.choices)
         if self.minimum is not None and self.maximum is not None:
             number_type, noun = (Integral, "whole number") if self.value_type is int else (Real, "number")
             if not isinstance(value, number_type) or not self.minimum <= float(value) <= self.maximum:
@@ -31,8 +32,28 @@ class Parameter:
                     f"{mark_option(name)} is {value!r}. Give a {noun} from {self.minimum} to {self.maximum}."
                 )
         if self.value_type is tuple:
-            return (value,) if isinstance(value, str) else tuple(map(str, value))
+            return convert_names(value)
         return self.value_type(value)
+
+
+def require_choice(name: str, value: object, choices: Collection[str]) -> None:
+    """Raise `InputError` unless `value` is one of the `choices` of the option `name`."""
+    if value not in tuple(choices):
+        raise InputError(f"{mark_option(name)} is {value!r}. Choose from {format_names(choices)}.")
+
+
+def convert_names(value: Any) -> tuple[str, ...]:
+    """Return one name, or an iterable of names, as a tuple of strings."""
+    return tuple(map(str, value)) if isinstance(value, Iterable) and not isinstance(value, str) else (str(value),)
+
+
+def describe_unknown_name(name: str, known_names: Collection[str]) -> str:
+    """Return the end of an error message: `name`, then the most similar of `known_names`, or else all of them."""
+    from difflib import get_close_matches
+
+    if matches := get_close_matches(name, known_names, 1, 0.75):
+        return f"'{name}'. Did you mean '{matches[0]}'?"
+    return f"'{name}'. Choose from {format_names(known_names, len(known_names))}."
 
 
 def define_number(default: float, minimum: float, maximum: float, help: str) -> Any:

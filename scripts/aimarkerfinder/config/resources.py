@@ -1,10 +1,11 @@
-"""What a job may use."""
+"""The device, cores and memory that a job may use."""
 
 from dataclasses import dataclass
 from math import inf
+from numbers import Integral
 
+from aimarkerfinder.config.base import require_choice
 from aimarkerfinder.exceptions import InputError, mark_option
-from aimarkerfinder.utils.formatting import format_names
 
 DEVICES = ("auto", "cpu", "cuda")
 
@@ -18,9 +19,10 @@ class Resources:
     memory_bytes: float = inf
 
     def __post_init__(self) -> None:
-        """Validate `device`."""
-        if self.device not in DEVICES:
-            raise InputError(f"{mark_option('device')} is {self.device!r}. Choose from {format_names(DEVICES)}.")
+        """Validate `device` and `thread_count`."""
+        if not isinstance(self.thread_count, Integral) or self.thread_count < 1:
+            raise InputError(f"{mark_option('threads')} is {self.thread_count!r}. Give a whole number, 1 or more.")
+        require_choice("device", self.device, DEVICES)
 
 
 DEFAULT_RESOURCES = Resources()

@@ -1,17 +1,17 @@
 """The settings of all steps, and the presets."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from aimarkerfinder.config.augment import AugmentSettings
-from aimarkerfinder.config.base import StepSettings
+from aimarkerfinder.config.base import StepSettings, describe_unknown_name, require_choice
 from aimarkerfinder.config.classify import ClassifySettings
 from aimarkerfinder.config.paper import PUBLISHED_VALUES
 from aimarkerfinder.config.select import SelectSettings
 from aimarkerfinder.config.train import TrainSettings
 from aimarkerfinder.config.validate import ValidateSettings
 from aimarkerfinder.exceptions import InputError
-from aimarkerfinder.utils.formatting import format_names
 
 STEPS: dict[str, type[StepSettings]] = {
     "augment": AugmentSettings,
@@ -24,9 +24,15 @@ PARAMETERS = {name: parameter for step in STEPS.values() for name, parameter in 
 STEP_BY_PARAMETER = {name: step_name for step_name, step in STEPS.items() for name in step.get_parameters()}
 
 
+def require_known_settings(names: Iterable[str]) -> None:
+    """Raise `InputError` if one of `names` is not a setting."""
+    if unknown := [name for name in names if name not in PARAMETERS]:
+        raise InputError(f"there is no setting {describe_unknown_name(unknown[0], PARAMETERS)}")
+
+
 @dataclass(frozen=True)
 class Settings:
-    """The defaults are the `robust` preset. `retired` keeps a stored file's settings that this release lacks."""
+    """The settings of all steps, by default the `robust` preset. `retired` has a stored file's obsolete settings."""
 
     augment: AugmentSettings = field(default_factory=AugmentSettings)
     train: TrainSettings = field(default_factory=TrainSettings)
@@ -42,10 +48,7 @@ class Settings:
 
     def override(self, **values: Any) -> "Settings":
         """Return a copy with `values`, which may belong to any step."""
-        if unknown := [name for name in values if name not in PARAMETERS]:
-            raise InputError(
-                f"there is no setting {format_names(unknown)}. Choose from {format_names(PARAMETERS, len(PARAMETERS))}."
-            )
+        require_known_settings(values)
         by_step: dict[str, dict[str, Any]] = {}
         for name, value in values.items():
             by_step.setdefault(STEP_BY_PARAMETER[name], {})[name] = value
@@ -60,3 +63,9 @@ class Settings:
 DEFAULTS = Settings()
 PUBLISHED = DEFAULTS.override(**PUBLISHED_VALUES)
 PRESETS = {"robust": DEFAULTS, "published": PUBLISHED}
+
+
+def get_preset(name: str) -> Settings:
+    """Return the settings of the preset `name`."""
+    require_choice("preset", name, PRESETS)
+    return PRESETS[name]

@@ -3,27 +3,28 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from numbers import Integral
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
-from sklearn.utils import Tags, check_array, check_random_state
+from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import validate_data
 
-from aimarkerfinder.config import DEFAULTS, PARAMETERS, PRESETS, Resources, Settings
-from aimarkerfinder.data import Dataset, Outcome, StudyDesign
-from aimarkerfinder.estimators.inputs import convert_design
+from aimarkerfinder.config import DEFAULTS, PARAMETERS, Resources, Settings
+from aimarkerfinder.config.settings import get_preset, require_known_settings
+from aimarkerfinder.data import Dataset, Outcome
+from aimarkerfinder.estimators.inputs import convert_anndata, convert_design, convert_features, has_sample_names
 from aimarkerfinder.exceptions import InputError
 from aimarkerfinder.pipeline.fitting import PipelineResult, fit_pipeline
 from aimarkerfinder.utils.formatting import format_names
 
 RandomState = int | np.random.RandomState | None
+SETTINGS_PREFIX = "settings__"
 
 
 class BaseMarkerEstimator(BaseEstimator, ABC):
-    """The parameters are documented in `MarkerSelector`."""
+    """The base of all estimators. `MarkerSelector` documents the parameters."""
 
     def __init__(
         self,
@@ -46,6 +47,23 @@ class BaseMarkerEstimator(BaseEstimator, ABC):
         self.device = device
         self.random_state = random_state
 
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """Return the parameters; with `deep`, also each entry of `settings` as `settings__<name>`."""
+        parameters = super().get_params(deep)
+        if deep and isinstance(self.settings, dict):
+            parameters |= {SETTINGS_PREFIX + name: value for name, value in self.settings.items()}
+        return parameters
+
+    def set_params(self, **parameters: Any) -> Self:
+        """Set parameters. `settings__<name>` sets one entry in a copy of `settings`."""
+        keys = [key for key in parameters if key.startswith(SETTINGS_PREFIX)]
+        entries = {key.removeprefix(SETTINGS_PREFIX): parameters.pop(key) for key in keys}
+        require_known_settings(entries)
+        super().set_params(**parameters)
+        if entries:
+            self.settings = (self.settings or {}) | entries
+        return self
+
     def __sklearn_tags__(self) -> Tags:
         """Declare that X may have missing values, and that y is required."""
         tags = super().__sklearn_tags__()
@@ -57,66 +75,45 @@ class BaseMarkerEstimator(BaseEstimator, ABC):
     def _convert_outcome(self, y: ArrayLike) -> Outcome:
         """Validate `y`."""
 
-    def _fit_pipeline(
-        self,
-        X: ArrayLike,
-        y: ArrayLike,
-        groups: ArrayLike | None,
-        batches: ArrayLike | None,
-        covariates: ArrayLike | None,
-        *,
-        select: bool = True,
-        select_only: bool = False,
-    ) -> PipelineResult:
+    def _create_dataset(self, X: ArrayLike, y: ArrayLike, *design_columns: ArrayLike | None) -> Dataset:
+        """Validate the arguments of `fit`. `design_columns` are those after `y`."""
         if y is None:
             raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
-        # scikit-learn would check each column's dtype in Python, which takes a tenth of a fit.
+        X = convert_anndata(X)
         validate_data(self, X, skip_check_array=True)
-        is_float_frame = isinstance(X, pd.DataFrame) and set(X.dtypes) == {np.dtype(float)}
-        values = check_array(
-            np.asarray(X) if is_float_frame else X,
-            estimator=self,
-            input_name="X",
-            dtype=np.float64,
-            order="C",
-            ensure_all_finite="allow-nan",
-            ensure_min_samples=2,
-        )
-        outcome = self._convert_outcome(y)
+        values, outcome = convert_features(X, self, min_sample_count=2), self._convert_outcome(y)
         if len(outcome.levels) != len(values):
             raise InputError(f"y has {len(outcome.levels)} values, and X has {len(values)} samples.")
         if self.layers is not None and len(self.layers) != values.shape[1]:
             raise InputError(f"layers has {len(self.layers)} names, and X has {values.shape[1]} columns.")
-        dataset = self._create_dataset(values, outcome, convert_design(len(values), groups, batches, covariates))
-        listed_features = None if select else dataset.feature_ids
-        result = fit_pipeline(
-            dataset,
-            self._create_settings(),
-            Resources(self.device),
-            listed_features=listed_features,
-            select_only=select_only,
-        )
-        self.markers_ = result.panel.markers if result.panel else result.get_fitted().markers
-        self.confirmed_markers_ = result.panel.confirmed_markers if result.panel else []
-        return result
+        design, layers = convert_design(len(values), *design_columns), self._get_feature_layers()
+        return Dataset(values, create_sample_ids(X, len(values)), self._get_feature_ids(), outcome, design, layers)
+
+    def _fit_pipeline(self, dataset: Dataset, **options: Any) -> PipelineResult:
+        return fit_pipeline(dataset, self._create_settings(), Resources(self.device), **options)
 
     def _get_feature_ids(self) -> list[str]:
         if hasattr(self, "feature_names_in_"):
             return self.feature_names_in_.tolist()
-        return [f"x{column}" for column in range(self.n_features_in_)]
+        return create_feature_ids(self.n_features_in_)
 
-    def _create_dataset(self, values: Any, outcome: Outcome | None, design: StudyDesign) -> Dataset:
-        layers = None if self.layers is None else list(map(str, self.layers))
-        return Dataset(
-            values, [f"row {row + 1}" for row in range(len(values))], self._get_feature_ids(), outcome, design, layers
-        )
+    def _get_feature_layers(self) -> list[str] | None:
+        return None if self.layers is None else list(map(str, self.layers))
 
     def _create_settings(self) -> Settings:
-        if self.preset not in PRESETS:
-            raise InputError(f"preset is {self.preset!r}. Choose from {format_names(PRESETS)}.")
         parameters, seed = self.get_params(deep=False), self.random_state
         values = {name: value for name, value in parameters.items() if name in PARAMETERS and value is not None}
         values["seed"] = seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31)
         if repeated := [name for name in self.settings or {} if name in values]:
             raise InputError(f"settings can't hold {format_names(repeated)}, which a parameter sets already.")
-        return PRESETS[self.preset].override(**values, **(self.settings or {}))
+        return get_preset(self.preset).override(**values, **(self.settings or {}))
+
+
+def create_sample_ids(X: Any, sample_count: int) -> list[str]:
+    """Return the names of the rows of `X`, or else their numbers."""
+    return X.index.tolist() if has_sample_names(X) else [f"row {row + 1}" for row in range(sample_count)]
+
+
+def create_feature_ids(feature_count: int) -> list[str]:
+    """Return scikit-learn's names for the columns of an X that has none."""
+    return [f"x{column}" for column in range(feature_count)]

@@ -1,14 +1,71 @@
-"""Convert scikit-learn's `y`, `groups`, `batches` and `covariates`."""
+"""Convert scikit-learn's `X`, `y` and the parameters of `fit` that describe the design."""
+
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
-from sklearn.utils import column_or_1d
+from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
+from aimarkerfinder.api.inputs import is_anndata
 from aimarkerfinder.data import StudyDesign
+from aimarkerfinder.data.design import parse_numeric_cells
 from aimarkerfinder.exceptions import InputError
 from aimarkerfinder.outcomes import CategoricalOutcome, ContinuousOutcome, SurvivalOutcome
+from aimarkerfinder.utils.arrays import Float64Array
+from aimarkerfinder.utils.formatting import format_names
+
+
+def convert_anndata(X: Any) -> Any:
+    """Return an AnnData as a DataFrame that shares its dense values, and any other `X` unchanged."""
+    if not is_anndata(X):
+        return X
+    values = (X.to_memory() if X.isbacked else X).X
+    if values is None:
+        raise InputError("the AnnData has no X. Assign one of its layers to X.")
+    values = values.toarray() if sparse.issparse(values) else np.asarray(values)
+    return pd.DataFrame(values, X.obs_names, X.var_names, copy=False)
+
+
+def convert_features(X: Any, estimator: BaseEstimator, min_sample_count: int = 1) -> Float64Array:
+    """Validate `X` (sample_count, feature_count). float64 and float32 values are returned without a copy."""
+    # scikit-learn would check each column's dtype in Python, which takes a tenth of a fit.
+    is_float_frame = isinstance(X, pd.DataFrame) and set(X.dtypes) <= {np.dtype(np.float64), np.dtype(np.float32)}
+    return check_array(
+        np.asarray(X) if is_float_frame else X,
+        estimator=estimator,
+        input_name="X",
+        dtype=(np.float64, np.float32),
+        ensure_all_finite="allow-nan",
+        ensure_min_samples=min_sample_count,
+    )
+
+
+def has_feature_names(X: Any) -> bool:
+    """Return whether `X` is a DataFrame whose columns scikit-learn takes for feature names."""
+    return isinstance(X, pd.DataFrame) and X.columns.inferred_type == "string"
+
+
+def has_sample_names(X: Any) -> bool:
+    """Return whether `X` is a DataFrame whose index has a unique string for each row."""
+    return (
+        isinstance(X, pd.DataFrame) and X.index.inferred_type == "string" and X.index.is_unique and not X.index.hasnans
+    )
+
+
+def require_markers(feature_ids: Sequence[str], markers: Sequence[str]) -> None:
+    """Raise `InputError` unless each of `markers` occurs exactly once in `feature_ids`, the columns of X."""
+    counts = Counter(feature_ids)
+    if absent := [name for name in markers if not counts[name]]:
+        raise InputError(f"X lacks the marker(s) {format_names(absent)}. Give a DataFrame with a column for each.")
+    if repeated := [name for name in markers if counts[name] > 1]:
+        raise InputError(f"X has several columns called {format_names(repeated)}. Keep one of each.")
 
 
 def convert_classes(y: ArrayLike) -> CategoricalOutcome:
@@ -18,6 +75,17 @@ def convert_classes(y: ArrayLike) -> CategoricalOutcome:
         raise InputError("y contains NaN or infinity. Give a class for every sample.")
     check_classification_targets(labels)
     return CategoricalOutcome([str(label) for label in labels])
+
+
+def parse_class_names(names: Sequence[str]) -> NDArray[Any]:
+    """Return the sorted labels that `convert_classes` turned into `names`: booleans, numbers or else strings."""
+    if set(names) == {"False", "True"}:
+        return np.array([False, True])
+    for number_type in (int, float):
+        with suppress(ValueError):
+            if all(str(number_type(name)) == name for name in names):
+                return np.unique([number_type(name) for name in names])
+    return np.unique(names)
 
 
 def convert_values(y: ArrayLike) -> ContinuousOutcome:
@@ -35,9 +103,13 @@ def convert_survival(y: ArrayLike) -> SurvivalOutcome:
 
 
 def convert_design(
-    sample_count: int, groups: ArrayLike | None, batches: ArrayLike | None, covariates: ArrayLike | None
+    sample_count: int,
+    groups: ArrayLike | None = None,
+    batches: ArrayLike | None = None,
+    covariates: ArrayLike | None = None,
+    run_order: ArrayLike | None = None,
 ) -> StudyDesign:
-    """Convert `groups` and `batches` (sample_count,), and `covariates` (sample_count, covariate_count)."""
+    """Convert `covariates` (sample_count, covariate_count), and the others, of shape (sample_count,)."""
 
     def convert_column(name: str, column: ArrayLike, allow_missing: bool = False) -> list[str]:
         cells = ["" if pd.isna(cell) else str(cell) for cell in column_or_1d(np.asarray(column, dtype=object))]
@@ -48,8 +120,12 @@ def convert_design(
         return cells
 
     columns = {} if covariates is None else dict(pd.DataFrame(covariates).items())
+    order_cells = None if run_order is None else convert_column("run_order", run_order, True)
+    if order_cells and parse_numeric_cells(order_cells) is None:
+        raise InputError("run_order is not numeric. Give each sample's position in the run.")
     return StudyDesign(
         subjects=None if groups is None else convert_column("groups", groups),
         batches=None if batches is None else convert_column("batches", batches),
         covariates={str(name): convert_column("covariates", cells, True) for name, cells in columns.items()},
+        run_order=order_cells,
     )

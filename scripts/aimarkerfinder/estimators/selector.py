@@ -1,20 +1,29 @@
 """The feature selector."""
 
-from typing import Self
+import warnings
+from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
 from sklearn.utils.multiclass import type_of_target
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from aimarkerfinder.data import Outcome
 from aimarkerfinder.estimators.base import BaseMarkerEstimator
-from aimarkerfinder.estimators.inputs import convert_classes, convert_survival, convert_values
+from aimarkerfinder.estimators.inputs import (
+    convert_anndata,
+    convert_classes,
+    convert_survival,
+    convert_values,
+    has_feature_names,
+    require_markers,
+)
 from aimarkerfinder.utils.arrays import BoolArray
 
 MAX_NUMBERED_CLASSES = 10
+PLACEHOLDER_FEATURE = "no_markers"
 
 
 class MarkerSelector(SelectorMixin, BaseMarkerEstimator):
@@ -31,9 +40,11 @@ class MarkerSelector(SelectorMixin, BaseMarkerEstimator):
     significance : float, optional
         The panel is empty if the signal test's p-value is larger (0.05 by default); 1 turns that off.
     layers : sequence of str, optional
-        The omics layer of each column. Each layer is normalised and scaled on its own.
+        The omics layer of each column. Each layer is normalised and scaled on its own. A sample that lacks a layer
+        has NaN in all of its columns.
     settings : dict, optional
-        Any other setting, by its command-line name with underscores: ``{"log": "no"}``.
+        Any other setting, by its command-line name with underscores: ``{"log": "no"}``. In `set_params` and
+        in a grid search, that is ``settings__log``.
     device : {"auto", "cpu", "cuda"}, default="auto"
         Where the networks train.
     random_state : int, RandomState or None, default=0
@@ -67,12 +78,13 @@ class MarkerSelector(SelectorMixin, BaseMarkerEstimator):
         groups: ArrayLike | None = None,
         batches: ArrayLike | None = None,
         covariates: ArrayLike | None = None,
+        run_order: ArrayLike | None = None,
     ) -> Self:
         """Select the markers.
 
         Parameters
         ----------
-        X : array-like of shape (n_samples, n_features)
+        X : array-like or AnnData of shape (n_samples, n_features)
         y : array-like of shape (n_samples,)
             Classes; numbers; or scikit-survival's structured array of events and times. Whole numbers are classes,
             unless they have over 10 values and under 3 samples per value.
@@ -80,15 +92,50 @@ class MarkerSelector(SelectorMixin, BaseMarkerEstimator):
             Each sample's subject and batch.
         covariates : array-like of shape (n_samples, n_covariates), optional
             Numbers or text. The markers are chosen for what they add to the batches and covariates.
+        run_order : array-like of shape (n_samples,), optional
+            Each sample's position in the run. Selection is adjusted for a smooth drift along it.
         """
-        panel = self._fit_pipeline(X, y, groups, batches, covariates, select_only=True).panel
+        dataset = self._create_dataset(X, y, groups, batches, covariates, run_order)
+        panel = self._fit_pipeline(dataset, select_only=True).panel
         assert panel is not None
+        self.markers_, self.confirmed_markers_ = panel.markers, panel.confirmed_markers
         self.p_value_, self.verdict_ = panel.p_value, panel.verdict
         scores = {candidate.feature: candidate.score for candidate in panel.candidates}
-        self.scores_ = np.array([scores.get(name, 0.0) for name in self._get_feature_ids()])
+        self.scores_ = np.array([scores.get(name, 0.0) for name in dataset.feature_ids])
         # An included feature has no score.
         np.nan_to_num(self.scores_, copy=False)
         return self
+
+    def transform(self, X: Any) -> Any:
+        """Reduce `X` to the markers. A DataFrame or an AnnData needs no other column, and may have any order.
+
+        Without markers, the result is one column of zeros called `no_markers`, with a warning. The later steps of a
+        pipeline then fit a constant, so that such a fold counts as chance in a cross-validation.
+        """
+        X, is_selected = convert_anndata(X), self.get_support()
+        if has_feature_names(X) and hasattr(self, "feature_names_in_"):
+            markers = self.feature_names_in_[is_selected].tolist()
+            require_markers(X.columns, markers)
+            selected = X[markers].to_numpy()
+        else:
+            selected = validate_data(self, X, reset=False, dtype=None, ensure_all_finite="allow-nan")[:, is_selected]
+        if is_selected.any():
+            return selected
+        warnings.warn(
+            f"No features were selected, as MarkerSelector found no markers ({self.verdict_}, p = {self.p_value_:.3f})"
+            ". It passes on one constant column. With significance=1, it keeps the best candidates instead.",
+            stacklevel=2,
+        )
+        return np.zeros((len(selected), 1), np.float32 if selected.dtype == np.float32 else np.float64)
+
+    def inverse_transform(self, X: Any) -> Any:
+        """Return `X`, a result of `transform`, with zeros in place of the features that were not selected."""
+        return super().inverse_transform(X) if self.get_support().any() else np.zeros((len(X), self.n_features_in_))
+
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray[np.object_]:
+        """Return the names of the columns that `transform` gives."""
+        names = super().get_feature_names_out(input_features)
+        return names if len(names) else np.array([PLACEHOLDER_FEATURE], dtype=object)
 
     def __sklearn_tags__(self) -> Tags:
         """Declare that `transform` keeps the dtype."""
@@ -108,4 +155,5 @@ class MarkerSelector(SelectorMixin, BaseMarkerEstimator):
 
     def _get_support_mask(self) -> BoolArray:
         check_is_fitted(self)
-        return np.isin(self._get_feature_ids(), self.markers_)
+        markers = set(self.markers_)
+        return np.array([name in markers for name in self._get_feature_ids()])

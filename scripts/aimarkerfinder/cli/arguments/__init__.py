@@ -7,12 +7,12 @@ from aimarkerfinder import __version__
 
 COMMANDS = {
     "run": "All steps, from a table to markers and a formula.",
-    "prepare": "Read a table, and say what it holds.",
-    "augment": "Scale, balance and add noise.",
+    "prepare": "Read the tables, and write the cohort table.",
+    "augment": "Normalise, scale and augment the cohort table.",
     "train": "Train the attention autoencoders.",
-    "select": "Choose the markers.",
-    "classify": "Fit the formula, KAN, forest and tree.",
-    "validate": "Measure the whole pipeline on held-out samples.",
+    "select": "Select the markers.",
+    "classify": "Fit the formula, Kolmogorov-Arnold network (KAN), forest and tree.",
+    "validate": "Cross-validate the whole pipeline.",
     "merge": "Join the parts of a validation.",
     "report": "Write the PDF, the HTML page, the workbook and the plots.",
     "predict": "Predict new samples.",
@@ -28,5 +28,6 @@ def build_parser() -> ArgumentParser:
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, purpose in COMMANDS.items():
         command = commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
+        command.set_defaults(output_names=("out",))
         import_module(f"{__name__}.{name}").add_arguments(command)
     return parser

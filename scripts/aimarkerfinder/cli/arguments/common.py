@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from aimarkerfinder.cli.wording import format_flag
-from aimarkerfinder.config import PRESETS, STEPS
+from aimarkerfinder.config import PARAMETERS, PRESETS, STEP_BY_PARAMETER
 from aimarkerfinder.config.resources import DEVICES
 
 ArgumentGroup = argparse._ActionsContainer
@@ -18,6 +18,15 @@ INPUT_HELP = {
     "training_set": "from augment",
     "autoencoder": "from train",
     "model": "from classify or run",
+}
+# The help's section for the settings of each step, in its order.
+SETTING_SECTIONS = {
+    "augment": "preprocessing (augment step)",
+    "select": "selection (select step)",
+    "classify": "models (classify step)",
+    "validate": "validation (validate step)",
+    "kan": "Kolmogorov-Arnold network, KAN (classify step)",
+    "train": "autoencoders (train step)",
 }
 SCORE_OUTPUTS = {"performance": "each metric with its interval", "confusion": "the confusion matrix"}
 
@@ -31,11 +40,12 @@ def add_inputs(parser: ArgumentParser, *names: str) -> None:
 def add_outputs(parser: ArgumentParser, main_output: str, **optional_outputs: str) -> None:
     """Add --out, and a flag for each optional file. The values are help texts."""
     parser.add_argument("--out", type=Path, required=True, metavar="FILE", help=main_output)
+    parser.set_defaults(output_names=("out", *optional_outputs))
     for name, meaning in optional_outputs.items():
         parser.add_argument(format_flag(name), type=Path, metavar="FILE", help=f"also write {meaning}")
 
 
-def add_output_directory(parser: ArgumentParser) -> None:
+def add_output_directory(parser: ArgumentGroup) -> None:
     """Add --out for a directory, and --overwrite."""
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="directory for the results")
     parser.add_argument(
@@ -55,7 +65,7 @@ def add_description(parser: ArgumentParser) -> None:
     )
 
 
-def add_threads(parser: ArgumentParser) -> None:
+def add_threads(parser: ArgumentGroup) -> None:
     """Add --threads."""
     core_count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     parser.add_argument(
@@ -67,7 +77,7 @@ def add_threads(parser: ArgumentParser) -> None:
     )
 
 
-def add_resources(parser: ArgumentParser) -> None:
+def add_resources(parser: ArgumentGroup) -> None:
     """Add --threads and --device."""
     add_threads(parser)
     parser.add_argument(
@@ -77,24 +87,26 @@ def add_resources(parser: ArgumentParser) -> None:
 
 def add_settings(parser: ArgumentParser, *steps: str) -> None:
     """Add --preset and the settings of `steps`. One that is not given takes the preset's or the input file's value."""
-    parser.add_argument(
+    parser.add_argument_group("method").add_argument(
         "--preset", choices=PRESETS, help="our method or the paper's (default: as in the step before, or else robust)"
     )
+    # The help omits a group without arguments.
+    groups = {section: parser.add_argument_group(title) for section, title in SETTING_SECTIONS.items()}
     preset_values = [preset.to_dict() for preset in PRESETS.values()]
-    for step in steps:
-        group = parser.add_argument_group(f"settings of {step}")
-        for name, parameter in STEPS[step].get_parameters().items():
-            help_text = parameter.help.replace("%", "%%")
-            if parameter.value_type is tuple:
-                add_name_list(group, format_flag(name), help_text)
-                continue
-            group.add_argument(
-                format_flag(name),
-                type=parameter.value_type,
-                choices=parameter.choices or None,
-                metavar=None if parameter.choices else METAVARS[parameter.value_type],
-                help=help_text + _format_defaults(*(values[name] for values in preset_values)),
-            )
+    for name, parameter in PARAMETERS.items():
+        if (step := STEP_BY_PARAMETER[name]) not in steps:
+            continue
+        group, help_text = groups["kan" if name.startswith("kan_") else step], parameter.help.replace("%", "%%")
+        if parameter.value_type is tuple:
+            add_name_list(group, format_flag(name), help_text)
+            continue
+        group.add_argument(
+            format_flag(name),
+            type=parameter.value_type,
+            choices=parameter.choices or None,
+            metavar=None if parameter.choices else METAVARS[parameter.value_type],
+            help=help_text + _format_defaults(*(values[name] for values in preset_values)),
+        )
 
 
 def _format_defaults(robust: Any, published: Any) -> str:

@@ -1,1 +1,0 @@
-"""A module per command, each with `execute_command(options)`."""
