@@ -11,8 +11,9 @@ from aimarkerfinder.stats.splitting import split_inner_folds
 from aimarkerfinder.utils.arrays import Float64Array, IntArray
 from aimarkerfinder.validation.proximal import BatchLoss, FloatArray, compute_scores, minimize_batch
 
-# Proportions of the smallest penalty that gives an empty model.
-RELATIVE_PENALTIES = np.geomspace(1, 0.01, 14)
+# Proportions of the smallest penalty that gives an empty model. That model is no candidate: under a weak signal it
+# often has a lower loss than the next point of so coarse a grid, although it ranks no samples.
+RELATIVE_PENALTIES = np.geomspace(1, 0.01, 14)[1:]
 FINE_RELATIVE_PENALTIES = np.geomspace(1, 0.001, 80)
 # The optimality conditions hold to this proportion of the penalty.
 RELATIVE_TOLERANCE = 0.03
