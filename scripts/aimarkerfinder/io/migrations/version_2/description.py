@@ -15,7 +15,8 @@ def upgrade_log(stored: Stored) -> Stored:
         | {"evidence": "", "setting": "", "is_certain": True}
         for sentence in log["decisions"]
     ]
-    return log | {"decisions": decisions}
+    sample_reasons = [reason for reason in log["left_out"] if reason.startswith(("samples", "QC, "))]
+    return log | {"decisions": decisions, "sample_reasons": sample_reasons}
 
 
 def upgrade_description(stored: Stored) -> Stored:

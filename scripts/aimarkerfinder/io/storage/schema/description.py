@@ -10,7 +10,7 @@ RECORDS: dict[type, Record] = {
         "layout input_names sample_ids feature_ids headings annotation_columns sample_columns provenance log qc_samples"
     ),
     QcSamples: define_record("sample_ids feature_ids values design"),
-    DecisionLog: define_record("decisions cautions left_out"),
+    DecisionLog: define_record("decisions cautions left_out sample_reasons"),
     Decision: define_record("topic value evidence setting is_certain"),
     StudyDesign: define_record("subjects batches covariates run_order"),
     Provenance: define_record(
