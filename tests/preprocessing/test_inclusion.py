@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from depth_tables import MARKERS, draw_amounts, draw_counts
 from helpers import create_dataset, create_training_set, fit_selected, select_panel
@@ -52,10 +53,23 @@ def test_model_needs_included_covariates_as_coded(dataset):
             predict(**changes)
 
 
-@pytest.mark.parametrize(("name", "message"), [("site", "numbers or two levels"), ("bmi", "no feature or covariate")])
+def test_a_factor_has_an_indicator_per_level_but_the_first(dataset):
+    cells = ["", "A", *dataset.design.covariates["site"][2:]]
+    changed = replace(dataset, design=StudyDesign(covariates={"site": cells}))
+    training_set = create_training_set(changed, include=("site",))
+    rows = [int(name[1:]) for name in training_set.dataset.sample_ids]
+    expected = pd.get_dummies(pd.Series(cells).str.lower(), dtype=float)[["b", "c"]].to_numpy(copy=True)
+    expected[0] = np.nan
+    assert training_set.included_features == ["site=b", "site=c"]
+    np.testing.assert_array_equal(training_set.dataset.values[:, training_set.scaled.included_columns], expected[rows])
+    assert training_set.included_covariates == {"site": [cells[row].replace("a", "A") for row in rows]}
+
+
+@pytest.mark.parametrize(("name", "message"), [("code", "has 48 levels"), ("bmi", "no feature or covariate")])
 def test_unusable_name_is_refused(dataset, name, message):
+    changed = replace(dataset, design=StudyDesign(covariates={"code": dataset.sample_ids}))
     with pytest.raises(InputError, match=message):
-        create_training_set(dataset, include=(name,))
+        create_training_set(changed, include=(name,))
 
 
 def test_constant_included_feature_stops_cohort_but_not_fold():

@@ -14,7 +14,9 @@ class ValidateSettings(StepSettings):
         "subjects", "Hold out random subjects, or one whole batch at a time."
     )
     folds: int = define_number(5, 3, 20, "Folds; fewer are used if a class has fewer subjects.")
-    repeats: int = define_number(3, 1, 100, "Repeats of the cross-validation.")
+    repeats: int = define_number(
+        0, 0, 100, "Repeats of the cross-validation; 0 means three, or one in a study of 400 or more subjects."
+    )
     baselines: Literal["usual", "paper", "all", "none"] = define_setting(
         "usual",
         "What to compare with. usual: lasso, a forest on all features and the best single feature. paper adds the "

@@ -18,6 +18,8 @@ from aimarkerfinder.utils.arrays import BoolArray, Float64Array, IntArray, split
 
 UNNAMED_LAYER = ""
 MIN_FLOAT32_CELL_COUNT = 20_000_000
+# Copying a range of columns and dropping most of them is faster than indexing each cell, up to this ratio of widths.
+MAX_WINDOW_RATIO = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,7 +108,8 @@ class Dataset:
     @cached_property
     def fingerprint(self) -> str:
         """A digest of the content, independent of the order of rows and columns. Stored files depend on it."""
-        dataset = self.sort()
+        if (dataset := self.sort()) is not self:
+            return dataset.fingerprint
         outcome_columns = dataset.get_outcome().to_columns().values()
         confounders = sorted(dataset.design.confounder_columns.items())
         digest = hashlib.sha256(repr((dataset.feature_ids, *outcome_columns, confounders)).encode())
@@ -135,10 +138,26 @@ class Dataset:
             return self
         return self._with_features(columns, self.values.take(columns, axis=1))
 
-    def take_cells(self, rows: IntArray, columns: IntArray) -> "Dataset":
-        """Return the samples at `rows` with the features at `columns`, in float64, without copying other cells."""
-        values = gather_cells(self.values, rows, columns, np.float64)
-        return self._with_features(columns, values)._with_samples(rows, values)
+    def with_features(self, values: Float64Array, feature_ids: list[str], layers: list[str] | None) -> "Dataset":
+        """Return the same samples with other features. Each sample keeps its layers."""
+        absent_samples = None
+        if layers:
+            masks = zip(self.layer_names, ~self.has_layer.T, strict=True)
+            absent_samples = {name: [self.sample_ids[row] for row in np.flatnonzero(mask)] for name, mask in masks}
+        return replace(
+            self, values=values, feature_ids=feature_ids, feature_layers=layers, absent_samples=absent_samples
+        )
+
+    def share_structure(self, other: "Dataset") -> "Dataset":
+        """Take the `structure` of `other`, which has the same samples, instead of deriving it; return `self`."""
+        vars(self).update(structure=other.structure, subject_indices=other.subject_indices)
+        return self
+
+    def find_present_samples(self, layer: str) -> BoolArray:
+        """Flag the samples that don't lack `layer`."""
+        if layer not in self.layer_names:
+            return np.ones(len(self.sample_ids), dtype=bool)
+        return self.has_layer[:, self.layer_names.index(layer)]
 
     def sort(self) -> "Dataset":
         """Return the rows and columns ordered by content, so that random draws don't depend on the file's order.
@@ -147,13 +166,18 @@ class Dataset:
         """
         return self if self._is_sorted else self._sorted
 
+    def estimate_sort_bytes(self) -> int:
+        """Return the memory that `sort` has yet to allocate."""
+        is_done = self._is_sorted or "_sorted" in vars(self)
+        return 0 if is_done else self.values.size * np.dtype(choose_dtype(self.values.size)).itemsize
+
     @cached_property
     def _sorted(self) -> "Dataset":
         values, dtype = self.values, choose_dtype(self.values.size)
         columns, weights = _order_columns(values, self.feature_ids, dtype), np.linspace(1, 2, len(self.feature_ids))
         keys = [(block.take(columns, axis=1) * weights).sum(axis=1) for block in _iter_blocks(values, 0.0, dtype)]
         rows = np.lexsort((np.array(self.sample_ids), self.get_outcome().levels, np.concatenate(keys)))
-        values = gather_cells(values, rows, columns, dtype)
+        values = _gather_cells(values, rows, columns, dtype)
         # `_with_features` would fix the samples' layers, which all features still determine.
         dataset = replace(self._with_features(columns, values), absent_samples=self.absent_samples)
         dataset = dataset._with_samples(rows, values)
@@ -170,17 +194,48 @@ class Dataset:
         )
 
     def _with_features(self, columns: IntArray, values: Float64Array) -> "Dataset":
-        indices, absent_samples = columns.tolist(), None
-        if self.feature_layers:
-            masks = zip(self.layer_names, ~self.has_layer.T, strict=True)
-            absent_samples = {name: [self.sample_ids[row] for row in np.flatnonzero(mask)] for name, mask in masks}
-        return replace(
-            self,
-            values=values,
-            feature_ids=[self.feature_ids[column] for column in indices],
-            feature_layers=self.feature_layers and [self.feature_layers[column] for column in indices],
-            absent_samples=absent_samples,
-        )
+        indices = columns.tolist()
+        layers = self.feature_layers and [self.feature_layers[column] for column in indices]
+        return self.with_features(values, [self.feature_ids[column] for column in indices], layers)
+
+
+@dataclass(frozen=True, eq=False)
+class DatasetView:
+    """The samples at the indices `rows` and the features at the indices `columns` of `dataset`, without a copy."""
+
+    dataset: Dataset
+    rows: IntArray
+    columns: IntArray
+
+    @classmethod
+    def from_dataset(cls, dataset: Dataset) -> "DatasetView":
+        """Return a view of all of `dataset`."""
+        return cls(dataset, np.arange(len(dataset.sample_ids)), np.arange(len(dataset.feature_ids)))
+
+    @property
+    def feature_ids(self) -> list[str]:
+        """The ids of `columns`."""
+        return [self.dataset.feature_ids[column] for column in self.columns.tolist()]
+
+    def take_layer(self, layer: str) -> "DatasetView":
+        """Return the features of `layer`, and the samples that have it."""
+        is_in_layer = self.dataset.layer_indices[self.columns] == self.dataset.layer_names.index(layer)
+        is_present = self.dataset.find_present_samples(layer)[self.rows]
+        return DatasetView(self.dataset, self.rows[is_present], self.columns[is_in_layer])
+
+    def copy_values(self) -> Float64Array:
+        """Return the (len(rows), len(columns)) values in float64."""
+        return _gather_cells(self.dataset.values, self.rows, self.columns, np.float64)
+
+    def iter_row_blocks(self) -> Iterator[Float64Array]:
+        """Yield `copy_values` in blocks of rows."""
+        for block in split_rows(len(self.rows), len(self.columns)):
+            yield replace(self, rows=self.rows[block]).copy_values()
+
+    def to_dataset(self) -> Dataset:
+        """Copy the view into a dataset of its own."""
+        values = self.copy_values()
+        return self.dataset._with_features(self.columns, values)._with_samples(self.rows, values)
 
 
 def choose_dtype(cell_count: int) -> type[np.floating[Any]]:
@@ -188,14 +243,17 @@ def choose_dtype(cell_count: int) -> type[np.floating[Any]]:
     return np.float32 if cell_count >= MIN_FLOAT32_CELL_COUNT else np.float64
 
 
-def gather_cells(values: Float64Array, rows: IntArray, columns: IntArray, dtype: DTypeLike) -> Float64Array:
+def _gather_cells(values: Float64Array, rows: IntArray, columns: IntArray, dtype: DTypeLike) -> Float64Array:
     """Return the (len(rows), len(columns)) cells of `values` as `dtype`, with no temporary array of that size."""
     gathered = np.empty((len(rows), len(columns)), dtype)
-    # Indexing by a slice copies whole runs of memory, several times as fast as indexing each cell.
-    is_slice = len(columns) > 0 and (np.diff(columns) == 1).all()
+    start, stop = (columns.min(), columns.max() + 1) if len(columns) else (0, 0)
+    window, offsets = values[:, start:stop], columns - start
+    is_dense, is_whole = stop - start <= MAX_WINDOW_RATIO * len(columns), (np.diff(columns) == 1).all()
     for block in split_rows(len(rows), len(columns)):
-        selection = (rows[block], slice(columns[0], columns[-1] + 1)) if is_slice else np.ix_(rows[block], columns)
-        gathered[block] = values[selection]
+        if is_dense:
+            gathered[block] = window[rows[block]] if is_whole else window[rows[block]].take(offsets, axis=1)
+        else:
+            gathered[block] = values[np.ix_(rows[block], columns)]
     return gathered
 
 

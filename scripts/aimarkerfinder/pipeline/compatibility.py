@@ -27,4 +27,5 @@ def rebuild_training_set(dataset: Dataset, fitted: FittedPipeline) -> TrainingSe
     """Return the training set that `fitted` was fitted to."""
     dataset = dataset.sort()
     require_same_cohort(dataset.fingerprint, fitted.fingerprint, "model")
-    return build_training_set(dataset, fitted.settings, fitted.preprocessors)
+    candidates = [candidate.feature for candidate in fitted.panel.candidates] if fitted.panel else fitted.markers
+    return build_training_set(dataset, fitted.settings, fitted.preprocessors).add_features(candidates)

@@ -1,26 +1,21 @@
 """The sequence of the steps. The command line, the estimators and every fold call this."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from aimarkerfinder.config import DEFAULT_RESOURCES, Resources, Settings
-from aimarkerfinder.config.classify import OUTCOME_KIND_BY_SETTING
 from aimarkerfinder.data import Dataset
-from aimarkerfinder.exceptions import InputError, mark_option
-from aimarkerfinder.models.links import ClassLink
+from aimarkerfinder.data.dataset import DatasetView
+from aimarkerfinder.data.decisions import DecisionLog
 from aimarkerfinder.nn.autoencoder import TrainedAutoencoder
-from aimarkerfinder.pipeline.augment import (
-    TrainingSet,
-    build_training_set,
-    require_settled_preprocessing,
-    require_trainable,
-)
-from aimarkerfinder.pipeline.classify import fit_models, require_usable_features
+from aimarkerfinder.pipeline.augment import TrainingSet, build_training_set
+from aimarkerfinder.pipeline.classify import check_model_settings, fit_models, require_usable_features
 from aimarkerfinder.pipeline.cutoff import apply_target_threshold
 from aimarkerfinder.pipeline.fitted import FittedPipeline
+from aimarkerfinder.pipeline.review import review_preprocessing
 from aimarkerfinder.pipeline.select import select_panels
 from aimarkerfinder.pipeline.train import train_autoencoders
 from aimarkerfinder.selection.panel import Panel
@@ -60,6 +55,7 @@ def fit_pipeline(
     *,
     listed_features: Sequence[str] | None = None,
     select_only: bool = False,
+    log: DecisionLog | None = None,
 ) -> PipelineResult:
     """Check a whole cohort, and run the steps on it.
 
@@ -69,13 +65,15 @@ def fit_pipeline(
         The user's own markers, in place of training and selection.
     select_only
         Stop after selection.
+    log
+        Gets the decisions of the preprocessing and the models. Its questions and theirs stop the run before training.
     """
-    require_trainable(dataset)
-    require_applicable_settings(dataset, settings)
-    training_set = build_training_set(dataset, settings)
-    require_settled_preprocessing(dataset, training_set)
+    log = DecisionLog() if log is None else log
+    check_model_settings(dataset, settings, log)
+    training_set = review_preprocessing(dataset, settings, log, resources)
+    log.require_answers()
     if listed_features is not None:
-        require_usable_features(training_set, listed_features)
+        require_usable_features(training_set.add_features(listed_features), listed_features)
     (result,) = _run_later_steps(
         [dataset], [training_set], settings, resources, listed_features, select_only, is_fold=False
     )
@@ -83,7 +81,7 @@ def fit_pipeline(
 
 
 def fit_pipelines(
-    datasets: Sequence[Dataset],
+    datasets: Sequence[Dataset | DatasetView],
     settings: Settings,
     resources: Resources = DEFAULT_RESOURCES,
     *,
@@ -99,7 +97,7 @@ def fit_pipelines(
 
 
 def _run_later_steps(
-    datasets: Sequence[Dataset],
+    datasets: Sequence[Dataset | DatasetView],
     training_sets: list[TrainingSet],
     settings: Settings,
     resources: Resources,
@@ -108,6 +106,7 @@ def _run_later_steps(
     is_fold: bool,
 ) -> list[PipelineResult]:
     if listed_features is not None:
+        training_sets = [item.add_features(listed_features) for item in training_sets]
         lists = [
             [
                 name
@@ -129,7 +128,7 @@ def _run_later_steps(
 
 
 def complete_pipelines(
-    datasets: Sequence[Dataset],
+    datasets: Sequence[Dataset | DatasetView],
     training_sets: Sequence[TrainingSet],
     panels: Sequence[Panel | list[str]],
     settings: Settings,
@@ -140,19 +139,17 @@ def complete_pipelines(
     fits = fit_models(training_sets, panels, settings, resources, is_fold)
     if not settings.classify.has_target:
         return fits
-    return [
-        _choose_threshold(fitted, dataset.sort(), resources) for fitted, dataset in zip(fits, datasets, strict=True)
-    ]
+    return [_choose_threshold(fitted, dataset, resources) for fitted, dataset in zip(fits, datasets, strict=True)]
 
 
-def _choose_threshold(fitted: FittedPipeline, dataset: Dataset, resources: Resources) -> FittedPipeline:
-    link = fitted.model.link
-    assert isinstance(link, ClassLink)
+def _choose_threshold(fitted: FittedPipeline, cohort: Dataset | DatasetView, resources: Resources) -> FittedPipeline:
     if not fitted.markers:
         return fitted
+    dataset = (cohort.to_dataset() if isinstance(cohort, DatasetView) else cohort).sort()
     test_masks = split_inner_folds(dataset.get_outcome().strata, dataset.structure, fitted.settings.seed)
-    settings = fitted.settings.override(**INNER_FIT_SETTINGS, positive_class=link.positive_class)
-    inner_datasets = [dataset.take_samples(np.flatnonzero(~is_test)) for is_test in test_masks]
+    settings = fitted.settings.override(**INNER_FIT_SETTINGS, **fitted.model.link.get_fixed_settings())
+    table = DatasetView.from_dataset(dataset)
+    inner_datasets = [replace(table, rows=np.flatnonzero(~is_test)) for is_test in test_masks]
     with use_display(None):
         results = fit_pipelines(
             inner_datasets, settings, resources, listed_features=None if fitted.panel else fitted.markers
@@ -161,10 +158,6 @@ def _choose_threshold(fitted: FittedPipeline, dataset: Dataset, resources: Resou
 
 
 def require_applicable_settings(dataset: Dataset, settings: Settings) -> None:
-    """Raise `InputError` if a setting was changed that has no meaning for the type of the outcome."""
-    kind = dataset.get_outcome().kind
-    for name, required_kind in OUTCOME_KIND_BY_SETTING.items():
-        if getattr(settings.classify, name) and kind != required_kind:
-            raise InputError(
-                f"{mark_option(name)} applies to {required_kind} outcomes, and this one is {kind}. Leave it out."
-            )
+    """Raise the errors and questions of `check_model_settings`."""
+    check_model_settings(dataset, settings, log := DecisionLog())
+    log.require_answers()

@@ -22,6 +22,13 @@ MAX_TARGETED_P_VALUE, MIN_TARGETED_CONCORDANT_FRACTION = 0.001, 0.85
 # By chance the median absolute z statistic is 0.67. Above MAX_CHANCE_Z most features have effects of their own, and
 # the factor must be MIN_DOMINANCE times as strong as those: otherwise it is their average, and not a cause.
 MAX_CHANCE_Z, MIN_DOMINANCE = 1.2, 2
+# A feature lags if it has under half of the factor's effect, and its z statistic against the factor is below this.
+MAX_LAGGING_Z = -2.5
+# So many lagging features may be the unchanged ones in a true rise of the rest. Fewer are markers or chance.
+MIN_LAGGING_COUNT, MIN_LAGGING_FRACTION = 4, 0.05
+# The proportion of a typical feature's variance, at a given outcome, that shows the samples to differ in dilution;
+# and the proportion from which that dilution may create or hide a marker.
+MIN_DILUTION_VARIANCE, MIN_STRONG_VARIANCE = 0.02, 0.2
 MIN_SUM_OF_SQUARES = 1e-20
 
 
@@ -37,12 +44,33 @@ class CommonFactor:
         The proportion of the tested features that move with the outcome in the same direction as the factor.
     median_z, residual_z
         The median feature's z statistic in that direction; and the median absolute one after subtracting the factor.
+    has_lagging_features
+        Whether a group of features doesn't move with the factor, so that normalizing would make them markers.
+    explained_variance
+        The proportion of the median feature's variance at a given outcome that the factor explains, beyond chance.
     """
 
     p_value: float
     concordant_fraction: float
     median_z: float
     residual_z: float
+    has_lagging_features: bool
+    explained_variance: float
+
+    @property
+    def is_associated(self) -> bool:
+        """Whether the factor, and most features with it, move with the outcome."""
+        return self.p_value <= MAX_P_VALUE and self.concordant_fraction >= MIN_CONCORDANT_FRACTION
+
+    @property
+    def is_strong(self) -> bool:
+        """Whether normalizing by the factor may change which features are associated with the outcome."""
+        return self.is_associated or self.explained_variance >= MIN_STRONG_VARIANCE
+
+    @property
+    def resembles_dilution(self) -> bool:
+        """Whether the factor acts on all features alike, and also differs among samples with the same outcome."""
+        return not self.has_lagging_features and self.explained_variance >= MIN_DILUTION_VARIANCE
 
     def is_confounding(self, is_targeted: bool) -> bool:
         """Return whether the factor is strong enough to pass for markers."""
@@ -50,7 +78,16 @@ class CommonFactor:
             return False
         if is_targeted:
             return self.p_value <= MAX_TARGETED_P_VALUE and self.concordant_fraction >= MIN_TARGETED_CONCORDANT_FRACTION
-        return self.p_value <= MAX_P_VALUE and self.concordant_fraction >= MIN_CONCORDANT_FRACTION
+        return self.is_associated
+
+
+@dataclass(frozen=True, eq=False)
+class UncorrectedFactor:
+    """A strong common `factor` of a layer that was not normalized, and PQN's `size_factors` (sample_count,) for it."""
+
+    factor: CommonFactor
+    is_additive: bool
+    size_factors: Float64Array
 
 
 def measure_common_factor(
@@ -86,4 +123,17 @@ def measure_common_factor(
     residual_squares = squares - 2 * factor @ deviations + factor_squares
     residual_z = (effects - direction @ factor) / np.sqrt(np.maximum(residual_squares, MIN_SUM_OF_SQUARES))
     median_z = np.median(effects / np.sqrt(np.maximum(squares, MIN_SUM_OF_SQUARES)))
-    return CommonFactor(float(p_value), float(np.mean(effects > 0)), float(median_z), float(np.median(abs(residual_z))))
+    lagging_count = np.count_nonzero((residual_z < MAX_LAGGING_Z) & (effects < direction @ factor / 2))
+
+    # Each of m independent features gives 1 / m of its variance to their mean, and no more to their median.
+    within_factor, within_squares = factor - fitted, squares - ((basis.T @ deviations) ** 2).sum(axis=0)
+    products = np.maximum(within_squares * (within_factor @ within_factor), MIN_SUM_OF_SQUARES)
+    explained_variance = np.median((within_factor @ deviations) / np.sqrt(products)) ** 2 - 1 / logs.shape[1]
+    return CommonFactor(
+        p_value=float(p_value),
+        concordant_fraction=float(np.mean(effects > 0)),
+        median_z=float(median_z),
+        residual_z=float(np.median(abs(residual_z))),
+        has_lagging_features=bool(lagging_count >= max(MIN_LAGGING_COUNT, MIN_LAGGING_FRACTION * logs.shape[1])),
+        explained_variance=float(explained_variance),
+    )

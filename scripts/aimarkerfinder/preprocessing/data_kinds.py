@@ -1,5 +1,7 @@
 """Tell from a table's values what kind of data it holds, and whether they are amounts or logarithms."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from aimarkerfinder.preprocessing.filtering import MAX_MAGNITUDE
@@ -29,13 +31,19 @@ def subsample_columns[Array: np.ndarray](values: Array) -> Array:
     return values[..., :: -(-values.shape[-1] // MAX_INSPECTED_FEATURES) or 1]
 
 
-def detect_data_kind(values: Float64Array) -> str:
-    """Return `counts`, `proportions` or `other` for `values` (sample_count, feature_count)."""
+def detect_data_kind(values: Float64Array, row_blocks: Iterable[Float64Array] | None = None) -> str:
+    """Return `counts`, `proportions` or `other` for `values` (sample_count, feature_count).
+
+    If `values` are a sample of a table's columns, `row_blocks` are that table's whole rows.
+    """
     if values.shape[1] < MIN_PROFILE_FEATURES or np.fmin.reduce(values, axis=None) < 0:
         return "other"
-    for expected_total in (1, 100):
-        if all(abs(np.nansum(row) - expected_total) <= TOTAL_RTOL * expected_total for row in values):
-            return "proportions"
+    expected_totals = [1, 100]
+    for totals in (np.nansum(block, axis=1) for block in row_blocks or [values]):
+        if not (expected_totals := [total for total in expected_totals if abs(totals / total - 1).max() <= TOTAL_RTOL]):
+            break
+    else:
+        return "proportions"
     inspected = subsample_columns(values)
     small = inspected[(inspected > 0) & (inspected <= MAX_SMALL_COUNT)]
     if len(small) <= SMALL_COUNT_QUANTILE * np.count_nonzero(inspected > 0):

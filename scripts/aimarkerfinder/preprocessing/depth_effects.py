@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from aimarkerfinder.data import Outcome, SampleStructure
+from aimarkerfinder.data import Dataset, Outcome, SampleStructure
 from aimarkerfinder.preprocessing.common_factor import MAX_P_VALUE, measure_common_factor
 from aimarkerfinder.preprocessing.data_kinds import detect_count_log_base, subsample_columns
 from aimarkerfinder.preprocessing.normalization import Normalizer, compute_logs
@@ -12,6 +12,25 @@ MAX_THINNING_RATE = 0.99
 MAX_OUTCOME_BINS, MIN_SAMPLES_PER_BIN = 8, 8
 # Adding a size factor back to a logged zero leaves this much round-off.
 ZERO_ATOL = 1e-9
+
+
+def equalize_depths(
+    values: Float64Array,
+    normalizer: Normalizer,
+    size_factors: Float64Array,
+    samples: Dataset,
+    is_counts: bool,
+    rng: np.random.Generator,
+) -> None:
+    """Give the normalized `values` (sample_count, feature_count) of `samples` the same depths at every outcome.
+
+    `values` are changed in place, and `size_factors` is (sample_count,).
+    """
+    targets = compute_target_factors(size_factors, normalizer.is_additive, samples.get_outcome(), samples.structure)
+    if is_counts:
+        thin_counts(values, size_factors, targets, rng)
+    else:
+        dilute_values(values, normalizer, size_factors, targets, rng)
 
 
 def compute_target_factors(

@@ -1,5 +1,6 @@
 """The preprocessing in words, for the console, the report and the printed formula."""
 
+from aimarkerfinder.preprocessing.common_factor import CommonFactor
 from aimarkerfinder.preprocessing.normalization import Normalizer
 from aimarkerfinder.preprocessing.preprocessor import Preprocessor
 from aimarkerfinder.utils.formatting import format_number
@@ -32,13 +33,14 @@ def describe_normalization(preprocessor: Preprocessor) -> str:
     action = f"sample was {'reduced' if normalizer.is_additive else 'divided'} by {size_factor}"
     if not factor:
         return f"Each {action}."
-    cause = (
-        "a few abundant features dominate the totals"
-        if preprocessor.data_kind != "other"
-        else "depth or dilution differs"
-    )
+    return f"{explain_common_factor(factor, preprocessor.data_kind)}, so each {action}."
+
+
+def explain_common_factor(factor: CommonFactor, data_kind: str) -> str:
+    """Return the evidence for normalizing by `factor`, as a clause."""
+    cause = "a few abundant features dominate the totals" if data_kind != "other" else "depth or dilution differs"
     p_value = "p < 0.001" if factor.p_value < 0.001 else f"p = {factor.p_value:.2g}"
     return (
         f"{factor.concordant_fraction:.0%} of the features moved with the outcome in one direction ({p_value}), as "
-        f"they do when {cause}, so each {action}."
+        f"they do when {cause}"
     )

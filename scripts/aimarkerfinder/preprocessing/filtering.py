@@ -27,7 +27,7 @@ def find_unusable_features(
         The features that are exempt from that requirement.
     """
     values, outcome = dataset.values, dataset.get_outcome()
-    groups, is_categorical = outcome.balance_groups, outcome.kind == "categorical"
+    groups, is_categorical = outcome.balance_groups, outcome.has_classes
     minimum, maximum = np.fmin.reduce(values), np.fmax.reduce(values)
     if (is_too_large := np.fmax(-minimum, maximum) > MAX_MAGNITUDE).any():
         raise InputError(

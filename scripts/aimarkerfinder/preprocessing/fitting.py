@@ -9,12 +9,14 @@ import numpy as np
 
 from aimarkerfinder.config.augment import AugmentSettings
 from aimarkerfinder.data import Dataset
+from aimarkerfinder.data.dataset import DatasetView
 from aimarkerfinder.exceptions import InputError, mark_option
 from aimarkerfinder.preprocessing.common_factor import (
     MAX_P_VALUE,
     MIN_TESTED_FEATURES,
     MIN_UNTARGETED_FEATURES,
     CommonFactor,
+    UncorrectedFactor,
     measure_common_factor,
 )
 from aimarkerfinder.preprocessing.data_kinds import (
@@ -35,11 +37,13 @@ from aimarkerfinder.preprocessing.normalization import (
 )
 from aimarkerfinder.preprocessing.preprocessor import Preprocessor
 from aimarkerfinder.preprocessing.scaling import finalize_scaler, fit_scaler
-from aimarkerfinder.utils.arrays import Float64Array
+from aimarkerfinder.utils.arrays import BoolArray, Float64Array
 from aimarkerfinder.utils.formatting import format_names
 
 # A table in the range of logarithms is read as amounts only if that leaves clearly less association.
 MAX_ALTERNATIVE_RESIDUAL = 0.85
+# A layer that some samples lack is used only if this many have it, and they differ in the outcome.
+MIN_LAYER_SAMPLE_COUNT = 6
 
 
 class FittedLayer(NamedTuple):
@@ -48,22 +52,55 @@ class FittedLayer(NamedTuple):
     preprocessor: Preprocessor
     values: Float64Array
     size_factors: Float64Array
+    uncorrected: UncorrectedFactor | None = None
+
+    def add_absent_samples(self, is_present: BoolArray) -> "FittedLayer":
+        """Spread the rows over the samples that `is_present` flags. The others get NaN, and a size factor of 1."""
+        if is_present.all():
+            return self
+        values, size_factors = np.full((len(is_present), self.values.shape[1]), np.nan), np.ones(len(is_present))
+        values[is_present], size_factors[is_present] = self.values, self.size_factors
+        return self._replace(values=values, size_factors=size_factors)
+
+
+class Normalization(NamedTuple):
+    """The chosen `normalizer`; the `common_factor`, if that decided it; or else a strong one that is `uncorrected`."""
+
+    normalizer: Normalizer | None
+    common_factor: CommonFactor | None = None
+    uncorrected: UncorrectedFactor | None = None
 
 
 def fit_layer(
-    dataset: Dataset, layer: str, included: Sequence[str], settings: AugmentSettings, stored: Preprocessor | None = None
+    dataset: Dataset,
+    table: DatasetView,
+    included: Sequence[str],
+    settings: AugmentSettings,
+    stored: Preprocessor | None,
 ) -> FittedLayer:
-    """Fit the preprocessing to `dataset`, which holds the features of `layer` alone.
+    """Decide and fit the preprocessing of one layer, on the samples that have it.
 
     Parameters
     ----------
+    dataset
+        The layer's features, or a sample of them that is independent of the outcome.
+    table
+        All the layer's features, for the samples that have it.
     included
         The features of any layer that must pass the filter for rare features.
     stored
         The preprocessor of a model of the same samples. Its decisions are kept, whichever release made them.
     """
-    usable, dropped = _drop_unusable_features(dataset, included, settings.least_detected)
+    (layer,), is_present = dataset.layer_names, dataset.has_layer[:, 0]
+    levels = dataset.get_outcome().levels[is_present]
+    if not is_present.all() and (len(levels) < MIN_LAYER_SAMPLE_COUNT or not np.ptp(levels)):
+        reason = "features of a layer whose samples are too few, or all have the same outcome"
+        return _create_empty_layer(dataset, {reason: sorted(table.feature_ids)}, settings)
+    present = dataset.take_samples(np.flatnonzero(is_present))
+    usable, dropped = _drop_unusable_features(present, included, settings.least_detected)
     if not usable.feature_ids:
+        if not is_present.all():
+            return _create_empty_layer(dataset, dropped, settings)
         raise InputError(
             f"{f'the layer {layer!r} has' if layer else 'there are'} only {' and '.join(dropped)}. Give a table with "
             "measurements."
@@ -71,26 +108,58 @@ def fit_layer(
     data_kind = dataset.provenance.data_kinds.get(layer, "auto") if settings.kind == "auto" else settings.kind
     is_known_logged = layer in dataset.provenance.logged_layers
     if data_kind == "auto":
-        data_kind = "other" if is_known_logged else detect_data_kind(dataset.values)
+        data_kind = "other" if is_known_logged else detect_data_kind(present.values, table.iter_row_blocks())
     if stored and stored.feature_ids and settings.normalise != "ratios":
-        normalizer, common_factor = stored.normalizer, stored.common_factor
+        normalization = Normalization(stored.normalizer, stored.common_factor)
+        if not stored.normalizer:
+            uncorrected = _choose_normalizer(table, usable, data_kind, is_known_logged, settings).uncorrected
+            normalization = normalization._replace(uncorrected=uncorrected)
     else:
-        stored = None
-        normalizer, common_factor = _choose_normalizer(dataset, usable, data_kind, is_known_logged, settings)
+        stored, normalization = None, _choose_normalizer(table, usable, data_kind, is_known_logged, settings)
+    normalizer, common_factor, uncorrected = normalization
     values, size_factors = usable.values, np.ones(len(usable.values))
     if normalizer:
-        size_factors = _compute_training_factors(normalizer, dataset)
+        size_factors = _compute_training_factors(normalizer, table)
         values = normalizer.apply(values, size_factors)
-    is_logged = stored.scaler.is_logged[0] if stored else _needs_log(values, normalizer, is_known_logged, settings.log)
-    scaler = fit_scaler(values, np.full(values.shape[1], is_logged), dataset.get_outcome().scores, settings)
+    is_logged = (
+        stored.scaler.is_logged.any() if stored else _needs_log(values, normalizer, is_known_logged, settings.log)
+    )
+    scaler = fit_scaler(values, np.full(values.shape[1], is_logged), usable.get_outcome().scores, settings)
     preprocessor = Preprocessor(layer, data_kind, usable.feature_ids, dropped, normalizer, scaler, common_factor, {})
-    return FittedLayer(preprocessor, values, size_factors)
+    return FittedLayer(preprocessor, values, size_factors, uncorrected).add_absent_samples(is_present)
+
+
+def apply_layer_decisions(
+    dataset: Dataset,
+    template: Preprocessor,
+    size_factors: Float64Array,
+    included: Sequence[str],
+    settings: AugmentSettings,
+) -> FittedLayer:
+    """Fit other features of the layer of `template`, with its normalizer's `size_factors` and its choice of logs."""
+    is_present = dataset.has_layer[:, 0]
+    present, size_factors = dataset.take_samples(np.flatnonzero(is_present)), size_factors[is_present]
+    usable, dropped = _drop_unusable_features(present, included, settings.least_detected)
+    values = template.normalizer.apply(usable.values, size_factors) if template.normalizer else usable.values
+    is_logged = np.full(values.shape[1], template.scaler.is_logged.any())
+    if is_logged.any():
+        is_logged &= np.fmin.reduce(values) >= 0
+    scaler = fit_scaler(values, is_logged, usable.get_outcome().scores, settings)
+    preprocessor = replace(template, feature_ids=usable.feature_ids, dropped_features=dropped, scaler=scaler)
+    return FittedLayer(preprocessor, values, size_factors).add_absent_samples(is_present)
+
+
+def _create_empty_layer(dataset: Dataset, dropped: dict[str, list[str]], settings: AugmentSettings) -> FittedLayer:
+    values = dataset.values[:, :0]
+    scaler = fit_scaler(values, np.zeros(0, dtype=bool), dataset.get_outcome().scores, settings)
+    preprocessor = Preprocessor(dataset.layer_names[0], "other", [], dropped, None, scaler, None, {})
+    return FittedLayer(preprocessor, values, np.ones(len(values)))
 
 
 def fit_covariate_layer(dataset: Dataset, names: Sequence[str], settings: AugmentSettings) -> FittedLayer:
     """Fit the included covariates `names`. They are never normalized, and a missing value is the median."""
     levels = find_covariate_levels(dataset, names)
-    usable, dropped = _drop_unusable_features(extract_covariate_layer(dataset, levels), names, 0)
+    usable, dropped = _drop_unusable_features(extract_covariate_layer(dataset, levels), (), 0)
     is_logged = np.array(
         [
             settings.log == "auto" and np.nanmin(column) > 0 and len(set(column)) > 2 and is_skewed(column[:, None])
@@ -99,9 +168,13 @@ def fit_covariate_layer(dataset: Dataset, names: Sequence[str], settings: Augmen
         dtype=bool,
     )
     scaler = fit_scaler(usable.values, is_logged, dataset.get_outcome().scores, replace(settings, fill="median"))
-    levels = {name: levels[name] for name in usable.feature_ids}
     preprocessor = Preprocessor(COVARIATE_LAYER, "other", usable.feature_ids, dropped, None, scaler, None, levels)
-    return FittedLayer(preprocessor, usable.values, np.ones(len(usable.values)))
+    return FittedLayer(_drop_unused_covariates(preprocessor), usable.values, np.ones(len(usable.values)))
+
+
+def _drop_unused_covariates(preprocessor: Preprocessor) -> Preprocessor:
+    levels = {term.name: term.levels for term in preprocessor.covariate_terms.values()}
+    return replace(preprocessor, covariate_levels=levels)
 
 
 def restrict_layer(
@@ -111,7 +184,7 @@ def restrict_layer(
 
     `layer.values` has a column for each of `markers`, and `scores` (sample_count, score_count) are the outcome's.
     """
-    preprocessor, values, size_factors = layer
+    preprocessor, values, size_factors, _ = layer
     scaler = preprocessor.scaler.take(np.array([preprocessor.feature_ids.index(name) for name in markers], np.int64))
     normalizer = preprocessor.normalizer if markers else None
     if normalizer and normalizer.method == "ratios":
@@ -128,11 +201,8 @@ def restrict_layer(
         scaler=finalize_scaler(
             scaler, values, replace(settings, fill="median") if preprocessor.covariate_levels else settings
         ),
-        covariate_levels={
-            name: preprocessor.covariate_levels[name] for name in markers if preprocessor.covariate_levels
-        },
     )
-    return FittedLayer(restricted, values, size_factors)
+    return FittedLayer(_drop_unused_covariates(restricted), values, size_factors)
 
 
 def is_targeted_panel(feature_count: int, data_kind: str) -> bool:
@@ -152,46 +222,52 @@ def _drop_unusable_features(
 
 
 def _choose_normalizer(
-    dataset: Dataset, usable: Dataset, data_kind: str, is_known_logged: bool, settings: AugmentSettings
-) -> tuple[Normalizer | None, CommonFactor | None]:
-    """Return the normalizer that `settings` name or imply; and the common factor, if that decided it."""
+    table: DatasetView, usable: Dataset, data_kind: str, is_known_logged: bool, settings: AugmentSettings
+) -> Normalization:
+    """Return the normalization that `settings` name or imply."""
     method = settings.normalise
     if method == "none":
-        return None, None
+        return Normalization(None)
     if method in ("total", "clr"):
-        return fit_total_normalizer(dataset.values, dataset.feature_ids, method), None
+        return Normalization(fit_total_normalizer(table, method))
     is_additive = is_known_logged or (data_kind == "other" and settings.log != "yes" and is_log_scale(usable.values))
     columns = select_reference_features(usable.values, is_additive)
     profiles, reference_ids = usable.values.take(columns, axis=1), [usable.feature_ids[column] for column in columns]
     if method != "auto":
-        return fit_reference_normalizer(profiles, reference_ids, method, is_additive), None
+        return Normalization(fit_reference_normalizer(profiles, reference_ids, method, is_additive))
 
-    normalizer = fit_total_normalizer(dataset.values, dataset.feature_ids, "total") if data_kind == "counts" else None
+    normalizer = fit_total_normalizer(table, "total") if data_kind == "counts" else None
     # Small whole numbers are genotypes or scores, which have no size factor.
     if len(columns) < MIN_TESTED_FEATURES or (is_additive and not (subsample_columns(profiles) % 1 > 0).any()):
-        return normalizer, None
-    tested = normalizer.apply(profiles, _compute_training_factors(normalizer, dataset)) if normalizer else profiles
+        return Normalization(normalizer)
+    tested = normalizer.apply(profiles, _compute_training_factors(normalizer, table)) if normalizer else profiles
 
     def measure(is_additive: bool) -> CommonFactor:
-        logs, scores = compute_logs(tested, is_additive), dataset.get_outcome().scores
-        return measure_common_factor(logs, scores, dataset.structure, settings.pairing == "within")
+        logs, scores = compute_logs(tested, is_additive), usable.get_outcome().scores
+        return measure_common_factor(logs, scores, usable.structure, settings.pairing == "within")
 
     factor = measure(is_additive)
     if factor.p_value <= MAX_P_VALUE and is_additive and not is_known_logged and np.nanmin(profiles) >= 0:
         alternative = measure(is_additive=False)
         if alternative.residual_z < MAX_ALTERNATIVE_RESIDUAL * factor.residual_z:
             factor, is_additive = alternative, False
-    if not factor.is_confounding(is_targeted_panel(len(usable.feature_ids), data_kind)):
-        return normalizer, None
-    return fit_reference_normalizer(profiles, reference_ids, "pqn", is_additive), factor
+    is_confounding = factor.is_confounding(is_targeted_panel(len(usable.feature_ids), data_kind))
+    if not is_confounding and (data_kind != "other" or not factor.is_strong):
+        return Normalization(normalizer)
+    pqn = fit_reference_normalizer(profiles, reference_ids, "pqn", is_additive)
+    if is_confounding:
+        return Normalization(pqn, factor)
+    return Normalization(None, None, UncorrectedFactor(factor, is_additive, _compute_training_factors(pqn, table)))
 
 
-def _compute_training_factors(normalizer: Normalizer, dataset: Dataset) -> Float64Array:
+def _compute_training_factors(normalizer: Normalizer, table: DatasetView) -> Float64Array:
     """Return the size factors. A sample that has other features but no reference feature is left as it is."""
-    factors = normalizer.compute_size_factors(dataset)
+    profiles = replace(table, columns=table.dataset.get_columns(normalizer.feature_ids))
+    factors = np.concatenate(list(map(normalizer.compute_from_profiles, profiles.iter_row_blocks())))
+    is_undefined = np.isnan(factors) if normalizer.is_additive else ~(factors > 0)
     if normalizer.method == "pqn":
-        return np.nan_to_num(factors, nan=0 if normalizer.is_additive else 1)
-    if empty_ids := list(itertools.compress(dataset.sample_ids, np.isnan(factors))):
+        return np.where(is_undefined, 0 if normalizer.is_additive else 1, factors)
+    if empty_ids := [table.dataset.sample_ids[row] for row in table.rows[is_undefined]]:
         raise InputError(
             f"{format_names(empty_ids)} can't be normalised, having no positive total. Leave such samples out "
             f"({mark_option('exclude')})."

@@ -1,7 +1,7 @@
 """The features and covariates that the user includes in every model."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,15 @@ from aimarkerfinder.utils.names import split_names
 
 # The layer of the included covariates.
 COVARIATE_LAYER = "(covariates)"
+MAX_LEVEL_COUNT = 20
+
+
+class CovariateTerm(NamedTuple):
+    """A feature that is 1 where the covariate `name` has `level` of its `levels`; or, without levels, its value."""
+
+    name: str
+    level: str
+    levels: list[str]
 
 
 def resolve_included_names(dataset: Dataset, names: Sequence[str]) -> list[str]:
@@ -41,48 +50,72 @@ def resolve_included_names(dataset: Dataset, names: Sequence[str]) -> list[str]:
 
 
 def find_covariate_levels(dataset: Dataset, names: Iterable[str]) -> dict[str, list[str]]:
-    """Return the levels that count as 0 and 1 for each of the covariates `names`; none for a numeric one."""
+    """Return the sorted levels of each of the covariates `names`, ignoring case; none for a numeric one."""
     levels = {}
     for name in names:
         cells = dataset.design.covariates[name]
-        levels[name] = sorted(set(cells) - {""}) if parse_numeric_cells(cells) is None else []
-        if len(levels[name]) > 2:
+        spellings = {cell.casefold(): cell for cell in sorted(set(cells) - {""}, reverse=True)}
+        levels[name] = sorted(spellings.values()) if parse_numeric_cells(cells) is None else []
+        if len(levels[name]) > MAX_LEVEL_COUNT:
             raise InputError(
-                f"the covariate '{name}' has the levels {format_names(levels[name])}, and an included one needs "
-                f"numbers or two levels ({mark_option('include')}). Recode it as numbers, or as a 0/1 column per level."
+                f"the covariate '{name}' has {len(levels[name])} levels, such as {format_names(levels[name], 3)}, and "
+                f"an included one needs numbers or at most {MAX_LEVEL_COUNT} levels ({mark_option('include')}). Merge "
+                "levels, or correct the cells that are not numbers."
             )
     return levels
 
 
-def encode_covariates(dataset: Dataset, levels: dict[str, list[str]]) -> Float64Array:
-    """Return the (sample_count, len(levels)) values of the covariates; NaN for an empty or unknown cell."""
-    if absent := [name for name in levels if name not in dataset.design.covariates]:
+def list_covariate_terms(levels: dict[str, list[str]]) -> dict[str, CovariateTerm]:
+    """Return the features that encode the covariates, by id. A factor has one for each level but its first."""
+    terms = {}
+    for name, known_levels in levels.items():
+        for level in known_levels[1:] or known_levels or [""]:
+            terms[f"{name}={level}" if len(known_levels) > 2 else name] = CovariateTerm(name, level, known_levels)
+    return terms
+
+
+def encode_covariates(dataset: Dataset, terms: Sequence[CovariateTerm]) -> Float64Array:
+    """Return the (sample_count, len(terms)) values of `terms`; NaN for an empty or unknown cell."""
+    covariates = dataset.design.covariates
+    if absent := list(dict.fromkeys(term.name for term in terms if term.name not in covariates)):
         raise InputError(f"the model needs the covariate(s) {format_names(absent)}. Give them for every new sample.")
-    values = np.empty((len(dataset.sample_ids), len(levels)))
-    for column, (name, known_levels) in enumerate(levels.items()):
-        codes = {level.casefold(): code for code, level in enumerate(known_levels)}
+    values = np.empty((len(dataset.sample_ids), len(terms)))
+    for column, term in enumerate(terms):
+        codes = {level.casefold(): level == term.level for level in term.levels}
         values[:, column] = [
             codes.get(cell.strip().casefold(), np.nan) if codes else _parse_number(cell)
-            for cell in dataset.design.covariates[name]
+            for cell in covariates[term.name]
         ]
     return values
 
 
+def decode_covariate(values: Float64Array, terms: Sequence[CovariateTerm]) -> list[str]:
+    """Return the cells of one covariate, given the `values` (sample_count, len(terms)) of its `terms`."""
+    levels = [*terms[0].levels[:1], *(term.level for term in terms)]
+    codes = np.nan_to_num(values) @ np.arange(1, len(terms) + 1)
+    return [
+        "" if np.isnan(first) else levels[int(code)] if terms[0].levels else repr(first)
+        for first, code in zip(values[:, 0].tolist(), codes, strict=True)
+    ]
+
+
 def require_known_levels(dataset: Dataset, levels: dict[str, list[str]]) -> None:
     """Raise `InputError` if a covariate of `dataset` has a cell that `encode_covariates` can't encode."""
-    for name, codes in zip(levels, encode_covariates(dataset, levels).T, strict=True):
-        cells = dataset.design.covariates[name]
+    terms = list(list_covariate_terms(levels).values())
+    for term, codes in zip(terms, encode_covariates(dataset, terms).T, strict=True):
+        cells = dataset.design.covariates[term.name]
         if unknown := sorted({cell for cell, code in zip(cells, codes, strict=True) if cell and np.isnan(code)}):
             raise InputError(
-                f"the covariate '{name}' has {format_names(unknown)}, where the model knows "
-                f"{format_names(levels[name]) or 'only numbers'}. Code it as in the training table."
+                f"the covariate '{term.name}' has {format_names(unknown)}, where the model knows "
+                f"{format_names(term.levels) or 'only numbers'}. Code it as in the training table."
             )
 
 
 def extract_covariate_layer(dataset: Dataset, levels: dict[str, list[str]]) -> Dataset:
     """Return the covariates that `levels` names as the features of a dataset."""
-    values = encode_covariates(dataset, levels)
-    return replace(dataset, values=values, feature_ids=list(levels), feature_layers=[COVARIATE_LAYER] * len(levels))
+    terms = list_covariate_terms(levels)
+    values = encode_covariates(dataset, list(terms.values()))
+    return dataset.with_features(values, list(terms), [COVARIATE_LAYER] * len(terms))
 
 
 def _parse_number(cell: str) -> float:

@@ -1,12 +1,14 @@
 """Each sample's size factor: the depth or dilution by which its values are divided."""
 
 import itertools
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
 from aimarkerfinder.data import Dataset
+from aimarkerfinder.data.dataset import DatasetView
 from aimarkerfinder.exceptions import InputError, mark_option
 from aimarkerfinder.preprocessing.data_kinds import (
     MAX_LOG_VALUE,
@@ -16,7 +18,7 @@ from aimarkerfinder.preprocessing.data_kinds import (
     subsample_columns,
 )
 from aimarkerfinder.preprocessing.imputation import compute_row_medians
-from aimarkerfinder.utils.arrays import BoolArray, Float64Array, IntArray, round_to_digits
+from aimarkerfinder.utils.arrays import BoolArray, Float64Array, IntArray, round_to_digits, split_rows
 from aimarkerfinder.utils.formatting import format_names, round_significant
 
 NormalizationMethod = Literal["total", "clr", "pqn", "ratios"]
@@ -90,7 +92,9 @@ class Normalizer:
             factors = factors / self.median_total if column == TOTAL_COLUMN else factors
         else:
             self._require_enough_features(is_present)
-            factors = self.compute_from_profiles(self._get_profiles(dataset, is_present))
+            profiles = self._get_profiles(dataset, is_present)
+            blocks = (profiles[rows].astype(np.float64, copy=False) for rows in split_rows(*profiles.shape))
+            factors = np.concatenate([np.empty(0), *map(self.compute_from_profiles, blocks)])
         return factors if self.is_additive else np.where(factors > 0, factors, np.nan)
 
     def compute_from_profiles(self, profiles: Float64Array) -> Float64Array:
@@ -169,27 +173,31 @@ class Normalizer:
             )
 
 
-def fit_total_normalizer(values: Float64Array, feature_ids: list[str], method: Literal["total", "clr"]) -> Normalizer:
-    """Fit a method that rests on the sums of the rows of `values` (sample_count, feature_count)."""
-    if np.fmin.reduce(values, axis=None) < 0:
-        raise InputError(
-            f"the table has negative values, so it can't be normalised by {method!r}. Set "
-            f"{mark_option('normalise')} to 'auto' or 'none'."
-        )
-    totals, is_detected = _sum_rows(values), values > 0
-    inverse_totals = 1 / np.where(totals > 0, totals, np.inf)
-    weights = inverse_totals @ (np.where(is_detected, values, 0) if np.isnan(values.sum()) else values) / len(values)
-    if (is_rare := is_detected.sum(axis=0) < MIN_SAMPLES_PER_WEIGHT).any():
+def fit_total_normalizer(table: DatasetView, method: Literal["total", "clr"]) -> Normalizer:
+    """Fit a method that rests on the sums of the rows of `table`."""
+    weights, detected_counts = np.zeros((2, len(table.columns)))
+    positive_totals, smallest_proportion = [], np.inf
+    for values in table.iter_row_blocks():
+        if np.fmin.reduce(values, axis=None) < 0:
+            raise InputError(
+                f"the table has negative values, so it can't be normalised by {method!r}. Set "
+                f"{mark_option('normalise')} to 'auto' or 'none'."
+            )
+        totals, is_detected = _sum_rows(values), values > 0
+        inverse_totals = 1 / np.where(totals > 0, totals, np.inf)
+        weights += inverse_totals @ (np.fmax(values, 0) if np.isnan(values.sum()) else values) / len(table.rows)
+        detected_counts += is_detected.sum(axis=0)
+        positive_totals += totals[totals > 0].tolist()
+        if method == "clr":
+            smallest = np.min(values, axis=1, where=is_detected, initial=np.inf)[totals > 0] / totals[totals > 0]
+            smallest_proportion = smallest.min(initial=smallest_proportion)
+    if (is_rare := detected_counts < MIN_SAMPLES_PER_WEIGHT).any():
         weights[is_rare] = weights[is_rare].mean()
-    reference = np.empty(0)
-    if method == "clr":
-        smallest = np.min(values, axis=1, where=is_detected, initial=np.inf)[totals > 0] / totals[totals > 0]
-        reference = np.full(len(feature_ids), round_to_digits(smallest.min(keepdims=True) / 2, 2)[0])
     weights = round_to_digits(weights, 2)
-    median_total = float(round_to_digits(np.median(totals[totals > 0], keepdims=True), 2)[0])
-    return Normalizer(
-        method, feature_ids, median_total, reference, False, weights, _compute_min_coverage(values, weights, method)
-    )
+    reference = round_to_digits(np.full(len(weights) if method == "clr" else 0, smallest_proportion / 2), 2)
+    median_total = float(round_to_digits(np.median(positive_totals, keepdims=True), 2)[0])
+    min_coverage = _compute_min_coverage(table.iter_row_blocks(), weights, method)
+    return Normalizer(method, table.feature_ids, median_total, reference, False, weights, min_coverage)
 
 
 def fit_reference_normalizer(
@@ -202,7 +210,7 @@ def fit_reference_normalizer(
         return Normalizer(method, feature_ids, 1.0, reference, is_additive, np.empty(0), (0.0, 0.0))
     weights = np.full(len(feature_ids), round_significant(1 / len(feature_ids)))
     return Normalizer(
-        method, feature_ids, 1.0, reference, is_additive, weights, _compute_min_coverage(profiles, weights, method)
+        method, feature_ids, 1.0, reference, is_additive, weights, _compute_min_coverage([profiles], weights, method)
     )
 
 
@@ -242,6 +250,7 @@ def _compute_coverage(profiles: Float64Array, weights: Float64Array) -> Float64A
     return np.asarray(np.column_stack([np.einsum("ij,j->i", mask, weights) for mask in masks]) / weights.sum())
 
 
-def _compute_min_coverage(profiles: Float64Array, weights: Float64Array, method: str) -> tuple[float, float]:
-    measured, detected = np.floor(20 * COVERAGE_MARGIN[method] * _compute_coverage(profiles, weights).min(axis=0)) / 20
+def _compute_min_coverage(blocks: Iterable[Float64Array], weights: Float64Array, method: str) -> tuple[float, float]:
+    lowest = np.min([_compute_coverage(profiles, weights).min(axis=0) for profiles in blocks], axis=0)
+    measured, detected = np.floor(20 * COVERAGE_MARGIN[method] * lowest) / 20
     return float(measured), float(detected)

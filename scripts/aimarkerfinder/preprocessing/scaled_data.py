@@ -1,6 +1,6 @@
 """The input of selection: scaled values with the outcome and the sample structure."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -26,7 +26,7 @@ class OmittedFeatures:
     """
 
     counts: IntArray
-    iter_blocks: Callable[[], Iterator["ScaledData"]]
+    iter_blocks: Callable[[], Iterable["ScaledData"]]
     rows: IntArray | None = None
 
 
@@ -68,15 +68,19 @@ class ScaledData:
     @classmethod
     def from_dataset(cls, dataset: Dataset, scaler: Scaler, is_fill_supervised: bool, clip_sd: float) -> "ScaledData":
         """Scale the normalized values of `dataset`. `clip_sd` limits the z-scores of the fill's candidates."""
-        columns = np.flatnonzero(np.isnan(dataset.values.sum(axis=0)) if is_fill_supervised else [])
-        low_fill, median_fill = np.empty((2, len(dataset.values), len(columns)))
-        for block in split_columns(*low_fill.shape):
-            values, is_logged = dataset.values.take(columns[block], axis=1), scaler.is_logged[columns[block]]
-            low_fill[:, block], median_fill[:, block] = (
-                scaled.clip(-clip_sd, clip_sd) for scaled in standardize_both_fills(values, is_logged)[1]
-            )
+        values = dataset.values if dataset.has_layer.all() else scaler.fill_absent(dataset.values, dataset.is_absent)
+        columns = np.flatnonzero(np.isnan(values.sum(axis=0)) if is_fill_supervised else [])
+        fills = np.zeros((2, len(values), len(columns)))
+        for layer_index, is_present in enumerate(dataset.has_layer.T):
+            indices = np.flatnonzero(dataset.layer_indices[columns] == layer_index)
+            for block in (indices[part] for part in split_columns(len(values), len(indices))):
+                present = values.take(columns[block], axis=1)[is_present]
+                views = standardize_both_fills(present, scaler.is_logged[columns[block]])[1]
+                for fill, view in zip(fills, views, strict=True):
+                    fill[np.ix_(is_present, block)] = view.clip(-clip_sd, clip_sd)
+        low_fill, median_fill = fills
         return cls(
-            values=scaler.transform(dataset.values),
+            values=scaler.transform(values),
             feature_ids=dataset.feature_ids,
             layer_indices=dataset.layer_indices,
             outcome=dataset.get_outcome(),

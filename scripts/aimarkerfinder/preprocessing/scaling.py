@@ -32,7 +32,8 @@ class Scaler:
     """z = (f(clip(x, low, high)) - center) / scale, where f is ln if `is_logged`, and a missing x is `fill`.
 
     Each array has the shape (feature_count,). `fill`, `low`, `high`, and the limits of the values that are not
-    extreme, `minimum` and `maximum`, are in raw units.
+    extreme, `minimum` and `maximum`, are in raw units. So is `absent_fill`, the value of a sample that lacks the whole
+    layer: the feature's mean, which is associated with no outcome.
     """
 
     is_logged: BoolArray
@@ -43,6 +44,7 @@ class Scaler:
     scale: Float64Array
     minimum: Float64Array
     maximum: Float64Array
+    absent_fill: Float64Array
 
     @classmethod
     def concatenate(cls, scalers: Sequence["Scaler"]) -> "Scaler":
@@ -60,6 +62,10 @@ class Scaler:
     def impute(self, values: Float64Array) -> Float64Array:
         """Fill the missing cells of `values` (sample_count, feature_count)."""
         return np.where(np.isnan(values), self.fill, values)
+
+    def fill_absent(self, values: Float64Array, is_absent: BoolArray) -> Float64Array:
+        """Put `absent_fill` in the cells of `values` (sample_count, feature_count) that `is_absent` flags."""
+        return np.where(is_absent, self.absent_fill, values) if is_absent.any() else values
 
     def transform(self, values: Float64Array) -> Float64Array:
         """Scale `values` (sample_count, feature_count)."""
@@ -114,11 +120,13 @@ def finalize_scaler(scaler: Scaler, values: Float64Array, settings: AugmentSetti
 
     if settings.scaling == "minmax":
         center, scale = _round_coarsely(scaler.center, sds), _round_coarsely(scaler.scale, sds)
+        absent_fill = round_raw_values(scaler.absent_fill)
     else:
         center, scale = (
             np.array([round_significant(*pair) for pair in zip(part, PRECISE_TOLERANCE * sds, strict=True)])
             for part in (scaler.center, scaler.scale)
         )
+        absent_fill = _undo_log(center, is_logged)
     # The limits move outwards to a whole number of SDs.
     lower_sds, upper_sds = (
         np.maximum(EXTREME_SD, np.ceil(distances / sds + COARSE_TOLERANCE))
@@ -132,6 +140,7 @@ def finalize_scaler(scaler: Scaler, values: Float64Array, settings: AugmentSetti
         high=round_raw_values(scaler.high),
         center=center,
         scale=scale,
+        absent_fill=absent_fill,
         minimum=np.where(is_logged & (scaler.minimum <= 0), 0, minimum),
         maximum=round_raw_values(_undo_log(means + upper_sds * sds, is_logged)),
     )
@@ -151,13 +160,14 @@ def _fit_block(values: Float64Array, is_logged: BoolArray, scores: Float64Array,
     scale = np.sqrt(np.einsum("ij,ij->j", transformed, transformed) / len(values))
     is_constant = scale <= CONSTANT_RTOL * (np.abs(center) + is_logged)
     scale[is_constant] = 1
-    fill = np.where(is_incomplete, fill, _undo_log(center, is_logged))
+    means = _undo_log(center, is_logged)
+    fill = np.where(is_incomplete, fill, means)
     low, high = center - settings.clip * scale, center + settings.clip * scale
     if settings.scaling == "minmax":
         center, scale = center + transformed.min(axis=0), np.where(is_constant, 1, np.ptp(transformed, axis=0))
         low, high = np.minimum(low, center), np.maximum(high, center + scale)
     low, high = np.maximum(_undo_log(low, is_logged), floor), _undo_log(high, is_logged)
-    return Scaler(is_logged, fill, low, high, center, scale, minimum, maximum)
+    return Scaler(is_logged, fill, low, high, center, scale, minimum, maximum, means)
 
 
 def _choose_fill(values: Float64Array, is_logged: BoolArray, scores: Float64Array, fill_setting: str) -> Float64Array:

@@ -16,27 +16,33 @@ CGROUP_FIELDS = {"": ("memory.max", "anon"), "memory": ("memory.limit_in_bytes",
 
 
 def get_available_memory(job_limit: float = inf) -> float:
-    """Return the bytes that the machine, this process's cgroups and the scheduler's `job_limit` all still allow."""
-    job_headroom = job_limit - psutil.Process().memory_info().rss
-    return max(0.0, min(psutil.virtual_memory().available, job_headroom, *_read_cgroup_headrooms()))
+    """Return the bytes that the machine, the cgroups, `ulimit -v` and the scheduler's `job_limit` all still allow."""
+    process = psutil.Process()
+    headrooms = [psutil.virtual_memory().available, job_limit - process.memory_info().rss, *_read_cgroup_headrooms()]
+    # `ulimit -v` limits the address space. psutil reads it only where the system enforces it.
+    if hasattr(psutil, "RLIMIT_AS") and (limit := process.rlimit(psutil.RLIMIT_AS)[0]) != psutil.RLIM_INFINITY:
+        headrooms.append(limit - process.memory_info().vms)
+    return float(max(0, min(headrooms)))
 
 
-def plan_workers(requested_count: int, required_bytes: float, job_limit: float, task_name: str) -> tuple[int, float]:
-    """Return how many tasks of `required_bytes` can run at once, up to `requested_count`, and the job limit for each.
-
-    That limit is this process's resident memory, which a forked worker shares, plus an equal part of what is left.
-
-    Raises
-    ------
-    InputError
-        If not even one fits. The message starts with `task_name`.
-    """
+def require_memory(required_bytes: float, job_limit: float, task_name: str) -> float:
+    """Return the available bytes, or raise `InputError`, starting with `task_name`, if `required_bytes` exceed them."""
     available_bytes = get_available_memory(job_limit)
     if required_bytes > available_bytes:
         raise InputError(
             f"{task_name} needs about {required_bytes / 2**20:,.0f} MB of memory, and "
             f"{available_bytes / 2**20:,.0f} MB are left. Give the job more memory, or a smaller table."
         )
+    return available_bytes
+
+
+def plan_workers(requested_count: int, required_bytes: float, job_limit: float, task_name: str) -> tuple[int, float]:
+    """Return how many tasks of `required_bytes` can run at once, up to `requested_count`, and the job limit for each.
+
+    That limit is this process's resident memory, which a forked worker shares, plus an equal part of what is left.
+    `require_memory` refuses the task `task_name` if not even one fits.
+    """
+    available_bytes = require_memory(required_bytes, job_limit, task_name)
     worker_count = max(1, min(requested_count, int(available_bytes // required_bytes)))
     return worker_count, psutil.Process().memory_info().rss + available_bytes / worker_count
 

@@ -5,24 +5,20 @@ from collections.abc import Iterator
 from dataclasses import replace
 from importlib import import_module
 
-import numpy as np
-
 from aimarkerfinder.config import Resources, Settings
 from aimarkerfinder.data import Dataset
 from aimarkerfinder.exceptions import InputError, mark_option
-from aimarkerfinder.models.links import ClassLink, SurvivalLink
 from aimarkerfinder.pipeline.compatibility import require_same_cohort
 from aimarkerfinder.pipeline.fitted import FittedPipeline
+from aimarkerfinder.pipeline.screening import estimate_fit_bytes
 from aimarkerfinder.pipeline.train import count_batched_folds
 from aimarkerfinder.utils.memory import plan_workers
 from aimarkerfinder.utils.parallel import parallel_map
 from aimarkerfinder.utils.progress import track_progress
 from aimarkerfinder.validation.folds import FoldEvaluator
 from aimarkerfinder.validation.results import Fold, ValidationShard
-from aimarkerfinder.validation.splits import FoldJob, plan_jobs
+from aimarkerfinder.validation.splits import FoldJob, count_repeats, plan_jobs
 
-# A fold's peak memory: this many copies of the cohort's values, and a fixed part.
-FOLD_VALUE_COPIES, FOLD_VALUE_COPIES_WITH_MISSING = 5, 9
 FOLD_OVERHEAD_BYTES = 150 * 2**20
 FOLD_MODULES = ("aimarkerfinder.nn.training", "aimarkerfinder.models.tree_fitting")
 
@@ -48,8 +44,7 @@ def run_shard(
     require_same_cohort(dataset.fingerprint, fitted.fingerprint, "model")
     _require_repeatable(fitted, is_chosen_elsewhere)
     require_supported_baselines(dataset, settings)
-    if settings.validate.hold_out == "batches":
-        settings = settings.override(repeats=1)
+    settings = settings.override(repeats=count_repeats(dataset, settings))
     jobs = plan_jobs(dataset, settings)[number - 1 :: shard_count]
     listed_features = None if fitted.panel else fitted.markers
     evaluator = FoldEvaluator(dataset, _create_fold_settings(settings, fitted), listed_features, resources)
@@ -59,7 +54,7 @@ def run_shard(
 
 def require_supported_baselines(dataset: Dataset, settings: Settings) -> None:
     """Raise `InputError` if `settings` ask for the paper's baselines, and the outcome has no classes."""
-    if settings.validate.baselines in ("paper", "all") and dataset.get_outcome().kind != "categorical":
+    if settings.validate.baselines in ("paper", "all") and not dataset.get_outcome().has_classes:
         raise InputError(
             f"the baselines '{settings.validate.baselines}' are classifiers, and this outcome has no classes. Set "
             f"{mark_option('baselines')} to 'usual'."
@@ -82,10 +77,7 @@ def _require_repeatable(fitted: FittedPipeline, is_chosen_elsewhere: bool) -> No
 def _create_fold_settings(settings: Settings, fitted: FittedPipeline) -> Settings:
     """Give all folds the final model's positive class or horizon."""
     # The signal test judges the final panel only: gating the folds too would understate its performance.
-    settings, link = settings.override(significance=1, panels=1), fitted.model.link
-    if isinstance(link, ClassLink):
-        return settings.override(positive_class=link.positive_class)
-    return settings.override(horizon=link.horizon) if isinstance(link, SurvivalLink) else settings
+    return settings.override(significance=1, panels=1, **fitted.model.link.get_fixed_settings())
 
 
 def _run_jobs(evaluator: FoldEvaluator, jobs: list[FoldJob]) -> Iterator[Fold]:
@@ -94,8 +86,9 @@ def _run_jobs(evaluator: FoldEvaluator, jobs: list[FoldJob]) -> Iterator[Fold]:
     for module_name in FOLD_MODULES:
         import_module(module_name)
     dataset, resources = evaluator.dataset, evaluator.resources
-    copy_count = FOLD_VALUE_COPIES_WITH_MISSING if np.isnan(dataset.values).any() else FOLD_VALUE_COPIES
-    value_bytes = copy_count * dataset.values.nbytes
+    # A fold copies its held-out samples, and shares the rest of the table.
+    test_bytes = max((len(job.test_rows) for job in jobs), default=0) * dataset.values[0].nbytes
+    value_bytes = test_bytes + estimate_fit_bytes(*dataset.values.shape, evaluator.settings)
     worker_count, worker_bytes = plan_workers(
         min(resources.thread_count, len(jobs)),
         value_bytes + FOLD_OVERHEAD_BYTES,

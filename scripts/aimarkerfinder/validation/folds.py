@@ -9,6 +9,8 @@ import numpy as np
 from aimarkerfinder.config import DEFAULTS, Resources, Settings
 from aimarkerfinder.config.classify import PREDICTOR_NAMES
 from aimarkerfinder.data import Dataset
+from aimarkerfinder.data.dataset import DatasetView
+from aimarkerfinder.models.convergence import collect_solver_cautions
 from aimarkerfinder.pipeline.augment import TrainingSet, build_training_set
 from aimarkerfinder.pipeline.fitting import PipelineResult, fit_pipelines
 from aimarkerfinder.pipeline.train import train_autoencoders
@@ -48,8 +50,8 @@ class FoldEvaluator:
     @limit_threads(1)
     def train_folds(self, jobs: Sequence[FoldJob]) -> list[TrainedFold]:
         """Run all that may use a GPU, as one batch. Either all of `jobs` are permutations, or none."""
-        datasets = [replace(self.dataset, outcome=job.outcome) for job in jobs]
-        trains = [item.take_samples(self._get_training_rows(job)) for item, job in zip(datasets, jobs, strict=True)]
+        datasets = [replace(self.dataset, outcome=job.outcome) if job.permutation else self.dataset for job in jobs]
+        trains = [self._get_training_view(item, job) for item, job in zip(datasets, jobs, strict=True)]
         is_permuted = bool(jobs[0].permutation)
         results = fit_pipelines(
             trains,
@@ -72,6 +74,12 @@ class FoldEvaluator:
     @limit_threads(1)
     def evaluate_fold(self, trained: TrainedFold) -> Fold:
         """Predict the held-out samples, and fit the baselines that need no network."""
+        with collect_solver_cautions() as cautions:
+            fold = self._predict_fold(trained)
+        fitted = trained.result.fitted
+        return replace(fold, cautions=list(dict.fromkeys([*(fitted.model.cautions if fitted else ()), *cautions])))
+
+    def _predict_fold(self, trained: TrainedFold) -> Fold:
         job, result, settings = trained.job, trained.result, self.settings.validate
         markers = result.panel.markers if result.panel else result.get_fitted().markers
         fold = Fold(job.repeat, job.test_rows, markers)
@@ -85,21 +93,29 @@ class FoldEvaluator:
             self._add_baselines(fold, trained)
         return fold
 
-    def _get_training_rows(self, job: FoldJob) -> IntArray:
-        return get_training_rows(self.dataset.structure, job.test_rows)
+    def _get_training_view(self, dataset: Dataset, job: FoldJob) -> DatasetView:
+        return replace(DatasetView.from_dataset(dataset), rows=get_training_rows(self.dataset.structure, job.test_rows))
 
-    def _select_in_layer(self, trains: list[Dataset], results: list[PipelineResult], layer: str) -> list[list[str]]:
-        """Return each fold's markers if the study had `layer` alone."""
-        columns = np.flatnonzero(self.dataset.layer_indices == self.dataset.layer_names.index(layer))
-        names = {self.dataset.feature_ids[column] for column in columns}
+    def _select_in_layer(self, trains: list[DatasetView], results: list[PipelineResult], layer: str) -> list[list[str]]:
+        """Return each fold's markers if the study had `layer` alone; none in a fold that can't use it."""
+        layer_trains = [train.take_layer(layer) for train in trains]
+        names = set(layer_trains[0].feature_ids)
         if self.listed_features is not None:
             return [[name for name in result.get_fitted().markers if name in names] for result in results]
         included = resolve_included_names(self.dataset, self.settings.augment.include)
         available = names | self.dataset.design.covariates.keys()
         settings = self.settings.override(include=[name for name in included if name in available])
-        layer_trains = [train.take_features(columns) for train in trains]
-        layer_results = fit_pipelines(layer_trains, settings, self.resources, select_only=True)
-        return [result.panel.markers for result in layer_results if result.panel]
+        usable_trains = {
+            index: train
+            for index, (train, result) in enumerate(zip(layer_trains, results, strict=True))
+            if layer in result.training_set.dataset.layer_names
+            and not find_shortage(self.dataset.get_outcome(), self.dataset.structure, train.rows)
+        }
+        layer_results = fit_pipelines(list(usable_trains.values()), settings, self.resources, select_only=True)
+        markers = {
+            index: item.panel.markers for index, item in zip(usable_trains, layer_results, strict=True) if item.panel
+        }
+        return [markers.get(index, []) for index in range(len(trains))]
 
     def _add_networks(self, trained: TrainedFold) -> TrainedFold:
         from aimarkerfinder.validation.paper_baselines import predict_kan
@@ -116,24 +132,25 @@ class FoldEvaluator:
         result, standardized = trained.result, trained.result.training_set
         if self.settings.augment.scaling != DEFAULTS.augment.scaling:
             # Penalized models need features of equal variance.
-            train = self.dataset.take_samples(self._get_training_rows(trained.job))
+            train = self._get_training_view(self.dataset, trained.job)
             standardized = build_training_set(train, self.settings.override(scaling=DEFAULTS.augment.scaling))
-        baselines, get_columns = (
-            Baselines.from_training_set(standardized, trained.test),
-            standardized.dataset.get_columns,
-        )
+        ranking = [candidate.feature for candidate in result.panel.candidates] if result.panel else fold.markers
+        standardized = standardized.add_features(itertools.chain(ranking, *trained.layer_markers.values()))
+        baselines = Baselines.from_training_set(standardized, trained.test)
+        get_columns = standardized.dataset.get_columns
         columns = get_columns(fold.markers)
         fold.models.update(baselines.predict_usual(columns))
         if self.dataset.design.confounder_columns:
             fold.models.update(self._predict_with_covariates(baselines, standardized, trained.job, columns))
         for layer, markers in trained.layer_markers.items():
-            fold.models[LAYER_PREFIX + layer] = baselines.predict_linear(get_columns(markers))
+            # An included factor has other terms if the layer's samples lack one of its levels.
+            usable = [name for name in markers if name in standardized.dataset.feature_ids]
+            fold.models[LAYER_PREFIX + layer] = baselines.predict_linear(get_columns(usable))
         for (first, first_markers), (second, second_markers) in itertools.combinations(
             trained.layer_markers.items(), 2
         ):
             both = get_columns(list(dict.fromkeys(first_markers + second_markers)))
             fold.layer_pairs.setdefault(first, {})[second] = baselines.predict_linear(both)
-        ranking = [candidate.feature for candidate in result.panel.candidates] if result.panel else fold.markers
         fold.curves["markers"] = baselines.predict_size_curve(get_columns(ranking))
         if self.settings.validate.baselines != "usual":
             self._add_paper_baselines(fold, trained, baselines)

@@ -32,6 +32,8 @@ class Fold:
         `layer_pairs[a][b]`, for layer names a < b, uses the markers that were selected in each of the two alone.
     permutation_prediction
         That of the reduced pipeline which the permutation test compares; None if the test doesn't use this fold.
+    cautions
+        A sentence for each solver that did not converge.
     """
 
     repeat: int
@@ -41,6 +43,7 @@ class Fold:
     curves: dict[str, dict[int, FoldPrediction]] = field(default_factory=dict)
     layer_pairs: dict[str, dict[str, FoldPrediction]] = field(default_factory=dict)
     permutation_prediction: FoldPrediction | None = None
+    cautions: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,3 +84,8 @@ class Validation:
     fold_batches: list[str]
     folds: list[Fold]
     permuted_scores: list[float]
+
+    @property
+    def cautions(self) -> list[str]:
+        """The distinct cautions of all folds."""
+        return list(dict.fromkeys(text for fold in self.folds for text in fold.cautions))

@@ -15,6 +15,9 @@ from aimarkerfinder.utils.random import create_rng
 
 # Of each class; of events; or, for a continuous outcome, of distinct values.
 MIN_TRAINING_SUBJECTS = 2
+DEFAULT_REPEAT_COUNT = 3
+# With this many subjects, in all and in each stratum, the split adds little to the sampling error of an estimate.
+MIN_SUBJECTS_FOR_ONE_REPEAT, MIN_STRATUM_FOR_ONE_REPEAT = 400, 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,19 +30,32 @@ class FoldJob:
     test_rows: IntArray
 
 
+def count_repeats(dataset: Dataset, settings: Settings) -> int:
+    """Return the number of repeats: one if batches are held out; else as set, or as the study's size needs."""
+    if settings.validate.hold_out == "batches":
+        return 1
+    is_large = (
+        dataset.structure.subject_count >= MIN_SUBJECTS_FOR_ONE_REPEAT
+        and dataset.structure.count_subjects(dataset.get_outcome().strata).min() >= MIN_STRATUM_FOR_ONE_REPEAT
+    )
+    return settings.validate.repeats or (1 if is_large else DEFAULT_REPEAT_COUNT)
+
+
 def plan_jobs(dataset: Dataset, settings: Settings) -> list[FoldJob]:
     """List the folds of each repeat, and then those of each permutation."""
     outcome, structure = dataset.get_outcome(), dataset.structure
     if settings.validate.hold_out == "batches":
         _require_usable_batches(dataset)
     jobs = [
-        job for repeat in range(settings.validate.repeats) for job in _split(outcome, structure, settings, 0, repeat)
+        job
+        for repeat in range(count_repeats(dataset, settings))
+        for job in _split(outcome, structure, settings, 0, repeat)
     ]
     for number in range(1, settings.validate.permutations + 1):
         (order,) = draw_permutations(structure, 1, create_rng(settings.seed, f"shuffle {number}"))
         permuted = outcome.take(structure.first_replicates[order][structure.replicates])
         jobs += _split(permuted, structure.take(np.arange(len(structure.subjects)), permuted), settings, number, 0)
-    if not isinstance(outcome, CategoricalOutcome):
+    if not outcome.has_classes:
         for job in jobs:
             _require_varying_outcome(job.outcome.take(get_training_rows(structure, job.test_rows)))
     return jobs

@@ -1,0 +1,75 @@
+"""Reduce a large table to the features that are most associated with the outcome, in one pass over blocks of columns.
+
+Every fit screens its own training samples. The signal test still permutes against all features.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from aimarkerfinder.config import Settings
+from aimarkerfinder.data.dataset import DatasetView
+from aimarkerfinder.pipeline.training_set import TrainingSet, merge_dropped_features
+from aimarkerfinder.utils.arrays import IntArray
+
+# A table with more cells is screened, down to SCREENED_CELL_COUNT cells.
+MAX_UNSCREENED_CELL_COUNT, SCREENED_CELL_COUNT = 5_000_000, 2_500_000
+# Each layer keeps this many features, however weak they are.
+MIN_FEATURES_PER_LAYER = 20
+# The peak memory of a fit, per cell of the features that it keeps.
+FIT_BYTES_PER_CELL = 70
+
+
+def count_fitted_features(sample_count: int, feature_count: int, settings: Settings) -> int:
+    """Return how many of a table's features a fit keeps: all of them, unless the table is large."""
+    if sample_count * feature_count <= MAX_UNSCREENED_CELL_COUNT:
+        return feature_count
+    return min(feature_count, max(SCREENED_CELL_COUNT // sample_count, settings.train.screened_features))
+
+
+def estimate_fit_bytes(sample_count: int, feature_count: int, settings: Settings) -> int:
+    """Return the memory that a fit needs beyond the table itself."""
+    return FIT_BYTES_PER_CELL * sample_count * count_fitted_features(sample_count, feature_count, settings)
+
+
+def sample_columns(table: DatasetView, count: int, included: Sequence[str]) -> IntArray:
+    """Return the indices in `table.dataset` of up to `count` evenly spaced columns per layer, and of `included`."""
+    layer_indices, dataset = table.dataset.layer_indices[table.columns], table.dataset
+    parts = [dataset.get_columns([name for name in included if name in dataset.feature_ids])]
+    for index in np.unique(layer_indices):
+        columns = table.columns[layer_indices == index]
+        parts.append(columns[np.linspace(0, len(columns) - 1, min(count, len(columns))).round().astype(np.int64)])
+    return np.unique(np.concatenate(parts))
+
+
+def screen_table(table: DatasetView, template: TrainingSet, count: int) -> TrainingSet:
+    """Return the training set of the `count` features of `table` that add most to the included ones.
+
+    `template` was fitted to `sample_columns`, and holds the decisions for each layer.
+    """
+    from aimarkerfinder.selection.signal import detect_signal
+
+    widths = np.maximum(template.count_by_layer(table), np.bincount(template.dataset.layer_indices))
+    included_values = template.scaled.values[:, template.scaled.included_columns]
+    confounders = np.hstack([template.dataset.structure.confounders, included_values])
+    structure = replace(template.dataset.structure, confounders=confounders)
+    blocks, statistics = [], []
+    for block in template.iter_source_blocks(table):
+        blocks += block.preprocessors
+        if block.dataset.feature_ids:
+            data = replace(template.embed_block(block, widths), structure=structure)
+            statistics.append(detect_signal(data, template.settings).features.r_squared)
+    usable_ids = [name for block in blocks for name in block.feature_ids]
+    ranked = table.dataset.get_columns(usable_ids)[np.argsort(-np.concatenate(statistics), kind="stable")]
+
+    layer_indices, covariate_ids = table.dataset.layer_indices[ranked], template.covariate_ids
+    parts = [ranked[layer_indices == index][:MIN_FEATURES_PER_LAYER] for index in np.unique(layer_indices)]
+    parts.append(table.dataset.get_columns([name for name in template.included_features if name not in covariate_ids]))
+    kept_columns = np.unique(np.concatenate([ranked[:count], *parts]))
+    preprocessors = []
+    for layer in template.preprocessors:
+        layer_blocks = [block for block in blocks if block.layer == layer.layer] or [layer]
+        preprocessors.append(replace(layer, dropped_features=merge_dropped_features(layer_blocks)))
+    omitted = replace(table, columns=np.setdiff1d(ranked, kept_columns))
+    return replace(template, preprocessors=preprocessors).apply_screen(kept_columns, omitted)
