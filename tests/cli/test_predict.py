@@ -70,6 +70,9 @@ def test_threshold_moves_classes_and_sensitivity(predict):
     predictions = read_tsv("out.tsv")
     assert (predictions.predicted == "case").tolist() == (predictions.p_case >= threshold).tolist()
     assert read_metrics().sensitivity == 0.5
+    predict("--threshold", 0.999, "--positive-class", "control")
+    assert (read_tsv("out.tsv").predicted == "control").tolist() == (predictions.p_control >= 0.999).tolist()
+    assert "only with --threshold" in predict("--positive-class", "case", fails=True)
     assert "between 0 and 1" in predict("--threshold", 50, fails=True)
 
 
@@ -87,9 +90,11 @@ def test_training_samples_and_later_visits_are_not_scored(predict):
     training, new = draw_cohorts()
     write_model(training)
     write_table(replace(training, values=training.values.round()))
-    assert "Nothing is scored" in predict()
+    assert "--shared-names" in predict(fails=True)
+    assert "Nothing is scored" in predict("--shared-names", "same")
+    assert "Performance on this table" in predict("--shared-names", "different")
     write_table(new, patient=[f"S{row}" for row in range(60, 100)])
-    predict("--confusion", "confusion.tsv")
+    predict("--confusion", "confusion.tsv", "--shared-names", "same")
     assert read_tsv("confusion.tsv").samples.sum() == 30
     predict("--confusion", "confusion.tsv", "--subject-column", "none")
     assert read_tsv("confusion.tsv").samples.sum() == 40

@@ -4,7 +4,6 @@ import gzip
 import itertools
 import os
 import shutil
-import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
@@ -51,9 +50,9 @@ def write_outputs(contents: Mapping[Path, Content]) -> None:
 @contextmanager
 def create_draft(path: Path, content: Content) -> Iterator[IO[bytes]]:
     """Write `content` to an anonymous file beside `path`. The operating system deletes it if the process is killed."""
-    directory = path.resolve().parent
-    directory.mkdir(parents=True, exist_ok=True)
-    with _open_anonymous_file(directory) as draft:
+    target = path.resolve()
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with _open_anonymous_file(target) as draft:
         _write_content(draft, path, content)
         draft.seek(0)
         yield draft
@@ -79,12 +78,19 @@ def commit_drafts(drafts: Mapping[Path, IO[bytes]], stale_paths: Iterable[Path] 
         rollback.pop_all()
 
 
-def _open_anonymous_file(directory: Path) -> IO[bytes]:
+def _open_anonymous_file(target: Path) -> IO[bytes]:
     try:
         # Unlike tempfile's, this file has the user's default permissions, which a hard link keeps.
-        return os.fdopen(os.open(directory, os.O_TMPFILE | os.O_RDWR, 0o666), "r+b")
+        return os.fdopen(os.open(target.parent, os.O_TMPFILE | os.O_RDWR, 0o666), "r+b")
     except (AttributeError, OSError):
-        return tempfile.TemporaryFile(dir=directory)
+        file = _get_part_path(target).open("w+b")
+        _get_part_path(target).unlink()
+        return file
+
+
+def _get_part_path(target: Path) -> Path:
+    """Return the same name in every run, so that a rerun removes what a killed one left."""
+    return target.with_name(f".{target.name}.part")
 
 
 def _write_content(file: IO[bytes], path: Path, content: Content) -> None:
@@ -104,7 +110,7 @@ def _write_content(file: IO[bytes], path: Path, content: Content) -> None:
 
 def _publish_file(file: IO[bytes], path: Path) -> None:
     """Make the complete content of the open `file` appear at `path` in one system call."""
-    part_path = path.with_name(f".{path.name}.part")
+    part_path = _get_part_path(path)
     try:
         # With a directory descriptor, which an absolute path ignores, os.link follows the link in /proc.
         os.link(f"/proc/self/fd/{file.fileno()}", path, src_dir_fd=file.fileno())
