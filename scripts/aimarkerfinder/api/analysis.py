@@ -1,6 +1,7 @@
 """Select, fit and validate; and the result's tables, figures and files."""
 
 import os
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import inf
@@ -15,7 +16,7 @@ from aimarkerfinder.api.inputs import READER_FIELDS
 from aimarkerfinder.api.model import Model
 from aimarkerfinder.api.output_directory import OutputDirectory
 from aimarkerfinder.api.pending import format_summary_json
-from aimarkerfinder.api.study import Study, list_decisions, review_study
+from aimarkerfinder.api.study import Study, list_decisions, summarize_fit
 from aimarkerfinder.config import PARAMETERS, Resources, Settings
 from aimarkerfinder.config.settings import get_preset
 from aimarkerfinder.data.decisions import Decision
@@ -191,14 +192,15 @@ def run_analysis(
     all_settings = get_preset(preset).override(**{"include": study.included_names} | changes)
     resources = Resources(device, threads, memory_limit)
     study = _add_included_columns(study, all_settings)
-    training_set, description = review_study(study, all_settings)
+    description = replace(study.description, log=deepcopy(study.description.log))
     dataset, is_validated = study.dataset, will_validate(all_settings, resources, validate)
     if is_validated:
         require_supported_baselines(dataset, all_settings)
-    result = fit_pipeline(dataset, all_settings, resources)
+    result = fit_pipeline(dataset, all_settings, resources, log=description.log)
     fitted, validation = result.get_fitted(), None
     assert result.panel is not None
     assert result.trained is not None
+    log_lines(*summarize_fit(description.log, result.training_set, study.description.log))
     log_lines("", *summary.summarize_panel(result.panel, fitted.model.outcome_kind), "", format_formula(fitted))
     if is_validated:
         validation = merge_shards(dataset, fitted, [run_shard(dataset, fitted, fitted.settings, resources)])

@@ -3,16 +3,8 @@
 import csv
 import io
 
-from aimarkerfinder.pipeline import augment
 from aimarkerfinder.report import prediction_tables
 from aimarkerfinder.report.summary_json import format_summary_json as _format_summary_json
-
-
-def review_preprocessing(dataset, settings, log):  # noqa: D103
-    augment.require_trainable(dataset)
-    training_set = augment.build_training_set(dataset, settings)
-    augment.require_settled_preprocessing(dataset, training_set)
-    return training_set
 
 
 def _parse(name):

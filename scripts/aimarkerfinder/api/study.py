@@ -1,22 +1,22 @@
 """Read a study."""
 
-from copy import deepcopy
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from aimarkerfinder.api.inputs import Tables, convert_inputs, list_input_paths
-from aimarkerfinder.api.pending import review_preprocessing
-from aimarkerfinder.config import DEFAULTS, Settings
+from aimarkerfinder.config import DEFAULTS
 from aimarkerfinder.data import Dataset
 from aimarkerfinder.data.decisions import Decision, DecisionLog
 from aimarkerfinder.data.design import BATCH_COLUMN, parse_numeric_cells
 from aimarkerfinder.exceptions import InputError, render_options
 from aimarkerfinder.io.description import Description
 from aimarkerfinder.io.readers.study import read_dataset
-from aimarkerfinder.pipeline.augment import TrainingSet
-from aimarkerfinder.pipeline.classify import check_model_settings
+from aimarkerfinder.pipeline.review import review_preprocessing
+from aimarkerfinder.pipeline.training_set import TrainingSet
 from aimarkerfinder.report.summary import summarize_dataset, summarize_training_set
+from aimarkerfinder.utils.memory import require_memory
 from aimarkerfinder.utils.progress import log_lines
 
 if TYPE_CHECKING:
@@ -104,54 +104,37 @@ def read_study(tables: Tables, **options: Any) -> Study:
     Raises
     ------
     OpenQuestionsError
-        If a doubt would change the result. Its `questions` include those that `run_analysis` would ask by default.
+        If a doubt would change the result. Its `questions` include those that `run_analysis` would ask by default,
+        whose answers are arguments of that function.
     InputError
         If the tables can't be read.
     """
     study = read_provisional_study(tables, **options)
-    if study.description.log.questions:
-        review_study(study, DEFAULTS.override(include=study.included_names))
+    if (log := study.description.log).questions:
+        # An error here may be due to a provisional answer of the readers.
+        with suppress(InputError):
+            review_preprocessing(study.dataset, DEFAULTS.override(include=study.included_names), log)
+        log.require_answers()
     return study
 
 
 def read_provisional_study(tables: Tables, **options: Any) -> Study:
-    """Read as `read_study` does, but leave the questions open for `review_study`."""
+    """Read as `read_study` does, but leave the questions open, for `run_analysis` to ask with its own."""
     sources, reader_options = convert_inputs(tables, options)
     dataset, description = read_dataset(sources, reader_options, DecisionLog())
     if not description.log.questions:
         log_lines(*summarize_dataset(dataset, description.log))
+    require_memory(dataset.estimate_sort_bytes(), reader_options.memory_limit, "sorting this table")
     return Study(dataset.sort(), description, list_input_paths(sources, reader_options), tuple(reader_options.include))
 
 
-def review_study(study: Study, settings: Settings) -> tuple[TrainingSet, Description]:
-    """Return the training set, and a description whose log also has the decisions that depend on `settings`."""
-    log = deepcopy(study.description.log)
-    return review_dataset(study.dataset, settings, log), replace(study.description, log=log)
+def summarize_fit(log: DecisionLog, training_set: TrainingSet, reading_log: DecisionLog | None = None) -> list[str]:
+    """Return the lines on the preprocessing, after those of `log` that `reading_log` has not given already."""
+    known_lines = _summarize_log(reading_log) if reading_log else []
+    return [*(line for line in _summarize_log(log) if line not in known_lines), *summarize_training_set(training_set)]
 
 
-def review_dataset(dataset: Dataset, settings: Settings, log: DecisionLog) -> TrainingSet:
-    """Add the decisions on the preprocessing and the model to `log`, and return the training set.
-
-    Raises
-    ------
-    OpenQuestionsError
-        With the questions that `log` had, and those that were added.
-    """
-    is_provisional, known_lines = bool(log.questions), set(summarize_log(log))
-    try:
-        training_set = review_preprocessing(dataset, settings, log)
-        check_model_settings(dataset, settings, log)
-    except InputError:
-        # The error may be due to a provisional answer of the readers.
-        if is_provisional:
-            log.require_answers()
-        raise
-    log.require_answers()
-    log_lines(*(line for line in summarize_log(log) if line not in known_lines), *summarize_training_set(training_set))
-    return training_set
-
-
-def summarize_log(log: DecisionLog) -> list[str]:
+def _summarize_log(log: DecisionLog) -> list[str]:
     """Return a line for each decision and each caution."""
     return [*map(str, log.decisions), *(f"Caution: {caution}" for caution in log.cautions)]
 

@@ -6,13 +6,14 @@ from collections.abc import Callable
 from aimarkerfinder.api.files import check_outputs, write_outputs
 from aimarkerfinder.api.steps import Outputs
 from aimarkerfinder.cli.options import (
+    get_memory_limit,
     get_output_paths,
     get_reading_options,
     get_resources,
     get_setting_changes,
     list_input_paths,
 )
-from aimarkerfinder.config import DEFAULTS
+from aimarkerfinder.config import DEFAULTS, Resources
 from aimarkerfinder.exceptions import InputError
 from aimarkerfinder.nn.visibility import hide_unused_gpu
 from aimarkerfinder.utils.progress import log_lines
@@ -74,7 +75,8 @@ def _execute_prepare(options: Namespace) -> Outputs:
 def _execute_augment(options: Namespace) -> Outputs:
     from aimarkerfinder.api.steps.augment import augment_cohort
 
-    return augment_cohort(options.cohort, options.description, get_setting_changes(options, "augment"))
+    changes, resources = get_setting_changes(options, "augment"), Resources(memory_bytes=get_memory_limit())
+    return augment_cohort(options.cohort, options.description, changes, resources)
 
 
 def _execute_train(options: Namespace) -> Outputs:

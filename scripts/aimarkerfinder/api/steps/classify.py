@@ -6,7 +6,7 @@ from typing import Any
 
 from aimarkerfinder.api.steps import Outputs
 from aimarkerfinder.api.steps.cohort import load_cohort
-from aimarkerfinder.api.study import review_dataset, summarize_log
+from aimarkerfinder.api.study import summarize_fit
 from aimarkerfinder.config import DEFAULTS, STEP_BY_PARAMETER, Resources
 from aimarkerfinder.data.decisions import DecisionLog
 from aimarkerfinder.exceptions import InputError, mark_option, prefix_errors
@@ -18,7 +18,6 @@ from aimarkerfinder.pipeline.compatibility import require_same_cohort
 from aimarkerfinder.pipeline.fitted import FittedPipeline
 from aimarkerfinder.pipeline.fitting import complete_pipelines, fit_pipeline
 from aimarkerfinder.pipeline.text import format_formula, format_rules
-from aimarkerfinder.report.summary import summarize_training_set
 from aimarkerfinder.selection.panel import Panel
 from aimarkerfinder.utils.names import split_names
 from aimarkerfinder.utils.progress import log_lines
@@ -37,8 +36,8 @@ def fit_panel(
     settings = panel.settings.override(**changes)
     check_model_settings(dataset, settings, log)
     log.require_answers()
-    training_set = build_training_set(dataset, settings)
-    log_lines(*summarize_log(log), *summarize_training_set(training_set))
+    training_set = build_training_set(dataset, settings).add_features([entry.feature for entry in panel.candidates])
+    log_lines(*summarize_fit(log, training_set))
     (fitted,) = complete_pipelines([dataset], [training_set], [panel], settings, resources)
     return _report_model(fitted)
 
@@ -59,9 +58,10 @@ def fit_listed_features(
     )
     with prefix_errors(cohort_path):
         columns = match_feature_names(list(dict.fromkeys(names)), dataset.feature_ids)
-    review_dataset(dataset, settings, DecisionLog())
     feature_ids = [dataset.feature_ids[column] for column in columns]
-    result = fit_pipeline(dataset, settings, resources, listed_features=feature_ids)
+    log = DecisionLog()
+    result = fit_pipeline(dataset, settings, resources, listed_features=feature_ids, log=log)
+    log_lines(*summarize_fit(log, result.training_set))
     return _report_model(result.get_fitted())
 
 

@@ -10,9 +10,9 @@ from aimarkerfinder.exceptions import prefix_errors
 from aimarkerfinder.io.description import Description
 from aimarkerfinder.io.storage import dump_stored, load_stored
 from aimarkerfinder.nn.autoencoder import Autoencoder
-from aimarkerfinder.pipeline.augment import TrainingSet
 from aimarkerfinder.pipeline.compatibility import require_same_training_set
 from aimarkerfinder.pipeline.select import select_panels
+from aimarkerfinder.pipeline.training_set import TrainingSet
 from aimarkerfinder.report.collection import build_marker_table
 from aimarkerfinder.report.summary import summarize_panel
 from aimarkerfinder.report.w4m_tables import format_data_matrix, format_variable_metadata

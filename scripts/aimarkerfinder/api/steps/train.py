@@ -9,8 +9,8 @@ from aimarkerfinder.api.steps import Outputs
 from aimarkerfinder.config import Resources
 from aimarkerfinder.exceptions import prefix_errors
 from aimarkerfinder.io.storage import dump_stored, load_stored
-from aimarkerfinder.pipeline.augment import TrainingSet
 from aimarkerfinder.pipeline.train import train_autoencoders
+from aimarkerfinder.pipeline.training_set import TrainingSet
 from aimarkerfinder.report.result_tables import format_attention, format_embeddings, format_losses, format_variance
 
 
