@@ -13,7 +13,6 @@ from unittest import mock
 
 import numpy as np
 import pandas as pd
-import torch
 from cohort_splits import TASKS, Split, iter_cohorts
 from peers import Fit, fit_peers
 from scipy.special import logit
@@ -68,7 +67,7 @@ def evaluate_variant(task: str, splits: list[Split], variant: str, seed: int) ->
     """Fit our estimator to each split."""
     fits, panels = [], []
     equal_attention = mock.patch.object(
-        Ensemble, "compute_attention_scores", lambda self, _: torch.ones(self.encoder.shape[2])
+        Ensemble, "compute_attention_scores", lambda self, _: np.ones(self.encoder.shape[2])
     )
     for split in splits:
         training = split.values[~split.is_test], split.outcome[~split.is_test], split.subjects[~split.is_test]

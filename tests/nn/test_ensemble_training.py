@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-import torch
 from helpers import create_dataset, create_training_set
 
 from aimarkerfinder.config import DEFAULTS
@@ -14,7 +13,7 @@ from aimarkerfinder.simulation import simulate, simulate_continuous, simulate_su
 def test_the_planted_markers_get_the_most_attention(simulate_study):
     study = simulate_study(samples=200, features=400, markers=3)
     data = create_training_set(study.to_dataset()).selection_data
-    autoencoder, encode = train_ensemble(data, DEFAULTS, torch.device("cpu"))
+    autoencoder, encode = train_ensemble(data, DEFAULTS)
     best_columns = autoencoder.columns[np.argsort(autoencoder.attention)[-3:]]
     assert {data.feature_ids[column] for column in best_columns} == {study.features[j] for j in study.planted}
     assert all(losses[-1] < losses[0] for losses in autoencoder.losses.values())

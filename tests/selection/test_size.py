@@ -4,17 +4,17 @@ import numpy as np
 import pytest
 
 from aimarkerfinder.config.select import SelectSettings
-from aimarkerfinder.selection.size import choose_markers, find_knee
+from aimarkerfinder.selection.size import choose_markers, choose_size, find_knee
 
 
 def test_the_auto_rule_keeps_the_best_size_and_later_significant_candidates():
     p_values, correlations = np.array([0.001, 0.9, 0.9, 0.1, 0.9, 0.001]), np.array([0.5, 0.7, 0.6, 0.6, 0.5])
-    is_marker = choose_markers(np.ones(6), p_values, correlations, 100, SelectSettings(panel_size=5))
+    is_marker = choose_markers(np.ones(6), p_values, choose_size(correlations, 100), SelectSettings(panel_size=5))
     assert np.flatnonzero(is_marker).tolist() == [0, 1, 3]
 
 
 def test_a_tie_goes_to_the_longer_panel():
-    assert choose_markers(np.ones(5), np.ones(5), np.full(5, 0.5), 100, SelectSettings(panel_size=5)).all()
+    assert choose_size(np.full(5, 0.5), 100) == 5
 
 
 @pytest.mark.parametrize("knee", [2, 7, 20])

@@ -5,7 +5,7 @@ import pytest
 from sklearn.linear_model import Ridge
 
 from aimarkerfinder.stats.columns import standardize
-from aimarkerfinder.stats.forward import compute_held_out_correlations, screen_for_paths, trace_paths
+from aimarkerfinder.stats.forward import compute_held_out_correlations, predict_by_ridge, screen_for_paths, trace_paths
 from aimarkerfinder.stats.screening import whiten_scores
 
 SAMPLE_COUNT, FEATURE_COUNT = 40, 12
@@ -65,8 +65,26 @@ def test_screening_keeps_the_best_columns_of_every_weighting():
     values, scores, _ = draw_problem(1)
     halves = np.eye(2, dtype=np.float32).repeat(SAMPLE_COUNT // 2, axis=1)
     covariances = [np.cov(scores[half > 0].T, values[half > 0].T)[0, 1:] for half in halves]
-    expected = np.unique(np.argsort(np.abs(covariances))[:, -3:])
-    assert screen_for_paths(values, scores, halves * 2 / SAMPLE_COUNT, 0 * UNIT_NOISE, 3).tolist() == expected.tolist()
+    expected = np.sort(np.argsort(np.abs(covariances))[:, -3:])
+    actual = screen_for_paths(values, scores, halves * 2 / SAMPLE_COUNT, 0 * UNIT_NOISE, 3)
+    assert np.sort(actual).tolist() == expected.tolist()
+
+
+def test_each_path_has_its_own_target_and_eligible_columns():
+    values, _, _ = draw_problem(0)
+    targets, is_eligible = values.T[[2, 5, 5], :, None], np.arange(FEATURE_COUNT) != np.array([[0], [0], [5]])
+    paths = trace_paths(values, targets, EQUAL_WEIGHTS.repeat(3, axis=0), UNIT_NOISE, NO_CONSTRAINTS, 4, is_eligible)
+    assert paths.columns[:2, 0].tolist() == [2, 5]
+    assert 5 not in paths.columns[2]
+
+
+def test_ridge_predictions_are_those_of_scikit_learn():
+    values, scores, rng = draw_problem(3, score_count=2)
+    weights, columns = rng.dirichlet(np.ones(SAMPLE_COUNT), 2).astype(np.float32), np.array([[0, 3, 7], [9, 1, 2]])
+    predictions = predict_by_ridge(values, scores, weights, columns, 0.4)
+    for actual, path_weights, path in zip(predictions, weights, columns, strict=True):
+        expected = Ridge(alpha=0.4).fit(values[:, path], scores, path_weights).predict(values[:, path])
+        assert actual == pytest.approx(expected - path_weights @ scores, abs=1e-4)
 
 
 def test_held_out_correlations_are_those_of_refitted_ridge_models():

@@ -9,8 +9,8 @@ from scipy import stats
 from aimarkerfinder.data import SampleStructure
 from aimarkerfinder.outcomes import CategoricalOutcome
 from aimarkerfinder.stats import permutation
+from aimarkerfinder.stats.adjustment import get_adjuster
 from aimarkerfinder.stats.columns import standardize
-from aimarkerfinder.stats.residualization import Residualizer
 
 
 def create_design(labels, subjects=None, batches=None):
@@ -21,9 +21,12 @@ def create_design(labels, subjects=None, batches=None):
 
 def run_test(values, labels, permutation_count):
     outcome, structure = create_design(labels)
-    views = [(standardize(values).astype(np.float32), np.zeros(values.shape[1], dtype=np.float32))]
-    residualizer, rng = Residualizer.from_structure(structure, within_subjects=False), np.random.default_rng(0)
-    return permutation.run_permutation_test(views, outcome.scores, residualizer, structure, permutation_count, rng)
+    adjuster, feature_count = get_adjuster(outcome, structure, within_subjects=False), values.shape[1]
+    views = [(standardize(values).astype(np.float32), 0)]
+    block = permutation.FeatureBlock(np.arange(feature_count), views, np.zeros(feature_count), adjuster)
+    return permutation.run_permutation_test(
+        [block], feature_count, adjuster, permutation_count, np.random.default_rng(0)
+    )
 
 
 @pytest.mark.parametrize("class_count", [2, 3])
@@ -54,6 +57,7 @@ def test_the_result_is_independent_of_the_chunk_size(monkeypatch):
     values = np.random.default_rng(0).normal(size=(30, 50)) + 0.3 * labels[:, None]
     expected = run_test(values, labels, 400)
     monkeypatch.setattr(permutation, "MAX_STATISTIC_CELLS", 1)
+    monkeypatch.setattr(permutation, "MAX_KEY_CELLS", 1000)
     monkeypatch.setattr(permutation, "MIN_CHUNK_SIZE", 7)
     actual = run_test(values, labels, 400)
     assert (actual.p_value, actual.adjusted_p_values.tolist()) == (

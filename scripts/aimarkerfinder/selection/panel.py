@@ -20,7 +20,7 @@ class Candidate:
     Attributes
     ----------
     score
-        In forward selection, the proportion of the outcome's variance that it adds to the features before it.
+        In forward selection, the proportion of the target's variance that it adds to the features before it.
     importance
         The forest's, where that is part of the score.
     panel
@@ -52,10 +52,13 @@ class Panel:
     verdict, p_value
         Of the test for any signal; with included features, for any signal beyond them.
     held_out_correlation
-        Between the outcome's scores and the inner folds' held-out predictions; it calibrates the models. NaN if there
-        is no marker, or the selection has no inner folds.
+        Between the outcome's scores and the inner folds' held-out predictions; it calibrates the models. With
+        included features it is the partial correlation of the other markers. NaN if no marker was selected, or the
+        selection has no inner folds.
+    is_denoised
+        Whether the search's target was a dense model's prediction instead of the outcome's scores.
     is_repeatable
-        False if an earlier release selected it by a method that this one lacks, so that it cannot be validated.
+        Whether this package has the method that selected it, which a validation must repeat.
     provenance
         How the training table was read, for the steps that follow.
     """
@@ -66,6 +69,7 @@ class Panel:
     p_value: float
     candidates: list[Candidate]
     held_out_correlation: float = nan
+    is_denoised: bool = False
     is_repeatable: bool = True
     provenance: Provenance = field(default_factory=Provenance)
 

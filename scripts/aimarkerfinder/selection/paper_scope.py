@@ -10,7 +10,7 @@ def require_paper_scope(data: ScaledData, settings: Settings) -> None:
     if settings.train.network != "full" and settings.select.attention_cut != "drop":
         return
     is_used_by_description = {
-        f"a {data.outcome.kind} outcome": data.outcome.kind != "categorical",
+        f"a {data.outcome.kind} outcome": not data.outcome.has_classes,
         "several layers": data.layer_indices.any(),
         f"features that are always included ({mark_option('include')})": settings.augment.include,
         f"ratios ({mark_option('normalise')})": settings.augment.normalise == "ratios",

@@ -11,26 +11,21 @@ from aimarkerfinder.config import Resources, Settings
 from aimarkerfinder.models.calibration import MIN_CORRELATION
 from aimarkerfinder.nn.autoencoder import Autoencoder
 from aimarkerfinder.preprocessing.scaled_data import ScaledData
-from aimarkerfinder.selection.forward import (
-    InnerFolds,
-    rank_features,
-    score_panel_sizes,
-    score_unadjusted_panel,
-    trace_inner_folds,
-)
+from aimarkerfinder.selection.forward import ForwardSearch
 from aimarkerfinder.selection.panel import Candidate, Panel
 from aimarkerfinder.selection.signal import SignalTest, detect_signal
-from aimarkerfinder.selection.size import choose_markers
+from aimarkerfinder.selection.size import choose_markers, choose_size
 
 MIN_RATIO_MARKERS = 2
 
 
 class SearchResult(NamedTuple):
-    """The `test` that decided, the ranked `candidates` with the markers first, and each inner fold's panel, if any."""
+    """The `test` that decided, the ranked `candidates` with the markers first, and the fields of `Panel`."""
 
     test: SignalTest
     candidates: list[Candidate]
-    folds: InnerFolds | None = None
+    held_out_correlation: float = nan
+    is_denoised: bool = False
 
 
 @dataclass(frozen=True)
@@ -61,16 +56,14 @@ class PanelSearch:
             replace(candidate, adjusted_p=float(p_values[column]), is_u_shaped=bool(is_u_shaped[column]))
             for candidate, column in zip(candidates, columns, strict=True)
         ]
-        correlation = nan
-        if result.folds is not None and result.folds.columns.size:
-            correlation = max(score_unadjusted_panel(test.data, test.features, result.folds), MIN_CORRELATION)
         return Panel(
             settings=self.settings,
             fingerprint=fingerprint,
             verdict=result.test.get_verdict(self.settings.select.significance),
             p_value=result.test.result.p_value,
             candidates=candidates,
-            held_out_correlation=correlation,
+            held_out_correlation=result.held_out_correlation,
+            is_denoised=result.is_denoised,
         )
 
     def _search(self, tests: Sequence[SignalTest], autoencoders: Sequence[Autoencoder]) -> list[SearchResult]:
@@ -84,25 +77,33 @@ class PanelSearch:
         return [SearchResult(*pair) for pair in zip(tests, rankings, strict=True)]
 
     def _search_forward(self, test: SignalTest, autoencoder: Autoencoder) -> SearchResult:
-        data, features, settings = test.data, test.features, self.settings.select
-        folds = trace_inner_folds(data, features, min(settings.panel_size, len(data.feature_ids)), self.settings.seed)
-        correlations, count = score_panel_sizes(data, features, folds), max(settings.candidates, settings.panel_size)
-        columns, gains = rank_features(
-            data, features, autoencoder.columns, autoencoder.attention, float(correlations.max()), count
-        )
-        is_marker = np.zeros(len(columns), dtype=bool)
+        data, settings = test.data, self.settings.select
+        search = ForwardSearch(data, test.features)
+        folds = search.trace_inner_folds(min(settings.panel_size, len(data.feature_ids)), self.settings.seed)
+        count = max(settings.candidates, settings.panel_size)
+        columns, gains = search.rank_features(autoencoder.columns, autoencoder.attention, folds.is_denoised, count)
+        is_marker, correlation = np.zeros(len(columns), dtype=bool), nan
         if len(columns) and test.allows_panel(settings.significance):
-            p_values, group_count = test.result.adjusted_p_values[columns], len(features.group_values)
-            is_marker = choose_markers(gains, p_values, correlations[: len(columns)], group_count, settings)
+            # Every further marker brings a panel closer to the teacher.
+            best_size = (
+                settings.panel_size
+                if folds.is_denoised
+                else choose_size(folds.correlations[: len(columns)], test.features.group_count)
+            )
+            is_marker = choose_markers(gains, test.result.adjusted_p_values[columns], best_size, settings)
             if data.ratio_scales is not None:
                 is_marker[:MIN_RATIO_MARKERS] = True
+            folds = folds.truncate(int(is_marker.sum()))
+            is_partial = bool(self.settings.augment.include)
+            correlation = float(folds.correlations[-1]) if is_partial else search.score_unadjusted_panel(folds)
+            correlation = max(correlation, MIN_CORRELATION)
         attention = dict(zip(autoencoder.columns.tolist(), autoencoder.attention.tolist(), strict=True))
         candidates = [
             Candidate(data.feature_ids[column], gain, attention[column], nan, int(in_panel))
             for column, gain, in_panel in zip(columns.tolist(), gains.tolist(), is_marker, strict=True)
         ]
         candidates.sort(key=lambda candidate: -candidate.panel)
-        return SearchResult(test, candidates, folds._replace(columns=folds.columns[:, : is_marker.sum()]))
+        return SearchResult(test, candidates, correlation, folds.is_denoised)
 
     def _search_with_included(self, test: SignalTest) -> SearchResult:
         """Put the included features first, and test and search the others for what they add."""
@@ -111,12 +112,8 @@ class PanelSearch:
         included = [Candidate(name, nan, nan, nan, 1) for name in names]
         if (remainder := self._test_remainder(data, names)) is None:
             return SearchResult(test, included)
-        ((_, candidates, folds),) = self._search([remainder], [self.train(remainder.data)])
-        if folds is not None:
-            added_columns = np.delete(np.arange(len(data.feature_ids)), data.included_columns)[folds.columns]
-            included_columns = np.tile(data.included_columns, (len(added_columns), 1))
-            folds = folds._replace(columns=np.hstack([included_columns, added_columns]))
-        return SearchResult(remainder, included + candidates, folds)
+        (result,) = self._search([remainder], [self.train(remainder.data)])
+        return result._replace(candidates=included + result.candidates)
 
     def _add_further_panels(self, data: ScaledData, candidates: list[Candidate]) -> list[Candidate]:
         """Search again without the markers so far, while the remaining features have a signal."""
@@ -136,7 +133,7 @@ class PanelSearch:
         if not len(columns := np.delete(np.arange(len(data.feature_ids)), data.get_columns(removed))):
             return None
         included_values = data.values[:, data.included_columns]
-        # Without the squares, a correlate's absolute deviation would stand in for an included feature's curvature.
+        # Without the squares, a correlated feature's absolute deviation would pick up an included feature's curvature.
         confounders = np.hstack([data.structure.confounders, included_values, included_values**2])
         structure = replace(data.structure, confounders=confounders)
         return detect_signal(replace(data.take_features(columns), structure=structure), self.settings)

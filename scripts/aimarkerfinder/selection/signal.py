@@ -1,15 +1,29 @@
 """The permutation test for any signal, and for each feature alone."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property
 
 import numpy as np
 
 from aimarkerfinder.config.settings import DEFAULTS, Settings
 from aimarkerfinder.preprocessing.scaled_data import ScaledData
 from aimarkerfinder.selection.panel import Verdict
-from aimarkerfinder.stats.permutation import PermutationResult, run_permutation_test
-from aimarkerfinder.stats.screening import AdjustedFeatures, adjust_features, compute_layer_penalties
+from aimarkerfinder.stats.adjustment import Adjuster, get_adjuster
+from aimarkerfinder.stats.permutation import (
+    FeatureBlock,
+    PermutationResult,
+    compute_observed_statistics,
+    run_permutation_test,
+)
+from aimarkerfinder.stats.screening import (
+    AdjustedFeatures,
+    ColumnSet,
+    adjust_features,
+    compute_layer_penalties,
+    iter_column_sets,
+)
+from aimarkerfinder.utils.arrays import Float32Array
 from aimarkerfinder.utils.random import create_rng
 
 PERMUTATION_COUNT = 999
@@ -17,55 +31,93 @@ PERMUTATION_COUNT = 999
 REDUCED_PERMUTATION_COUNT = 199
 # The prior odds of a shift in the mean against a U-shape.
 SHIFT_TO_U_SHAPE_ODDS = 10
+# Divides the level of the F test, whose assumption of normal values cannot be checked with a few subjects.
+F_TEST_SAFETY_FACTOR = 10
 
 
 @dataclass(frozen=True, eq=False)
 class SignalTest:
-    """A table, its adjusted `features`, and the `result` of testing them."""
+    """The `result` of testing `data`. `within_subjects` is whether the subjects of pairs were adjusted for."""
 
     data: ScaledData
-    features: AdjustedFeatures
+    within_subjects: bool
     result: PermutationResult
 
+    @cached_property
+    def features(self) -> AdjustedFeatures:
+        """The input of the search."""
+        return adjust_features(self.data, self.within_subjects)
+
     def get_verdict(self, significance: float) -> Verdict:
-        """Word the result. A `significance` of 1 lets a panel through, but is judged at the default level."""
+        """Return the verdict at the level `significance`; if that is 1, at the default level."""
         level = significance if significance < 1 else DEFAULTS.select.significance
         if self.result.min_p_value > level:
             return "too few subjects to test"
         return "signal" if self.result.p_value <= level else "no signal"
 
     def allows_panel(self, significance: float) -> bool:
-        """Return whether the test passed or, where no data could reach `significance`, gave the smallest p-value."""
-        return self.result.p_value <= max(significance, self.result.min_p_value)
+        """Return whether the test passed at the level `significance`.
+
+        Where the subjects are too few for that, the permutation test must give its smallest possible p-value, and the
+        best feature must pass a Bonferroni-corrected F test at a stricter level.
+        """
+        if self.result.min_p_value <= significance or self.result.p_value > self.result.min_p_value:
+            return self.result.p_value <= significance
+        adjuster = get_adjuster(self.data.outcome, self.data.structure, self.within_subjects)
+        p_value = adjuster.compute_p_values(self.features.r_squared.max())
+        return bool(p_value * self.data.total_feature_count <= significance / F_TEST_SAFETY_FACTOR)
 
 
 def detect_signal(data: ScaledData, settings: Settings) -> SignalTest:
-    """Test the features of `data` for association with its outcome, beyond its study design.
+    """Test the features of `data`, with the omitted ones, for association with its outcome beyond its study design."""
+    whole, penalties = _prepare_test(data, settings)
 
-    Each permutation chooses each feature's best form, as the true outcome does: linear or U-shaped, and with either
-    fill for its missing values.
-    """
-    adjust = partial(
-        adjust_features,
-        scores=data.outcome.scores,
-        structure=data.structure,
-        within_subjects=settings.augment.pairing == "within",
-    )
-    features = adjust(data.values)
-    linear_views, deviations = [features.group_values], features.group_deviations
-    if len(columns := data.imputed_columns):
-        low, median = adjust(data.low_fill), adjust(data.median_fill)
-        linear_views, deviations = [features.group_values.copy() for _ in range(2)], deviations.copy()
-        linear_views[0][:, columns], linear_views[1][:, columns] = low.group_values, median.group_values
-        deviations[:, columns] = low.group_deviations
-    penalties = compute_layer_penalties(data.layer_indices, len(deviations))
-    u_shape_penalty = np.float32(2 * np.log(SHIFT_TO_U_SHAPE_ODDS) / len(deviations))
+    def iter_omitted_blocks() -> Iterator[FeatureBlock]:
+        for table in data.iter_omitted_blocks():
+            yield from _iter_blocks(table, whole, penalties)
+
     result = run_permutation_test(
-        [*((view, penalties) for view in linear_views), (deviations, penalties + u_shape_penalty)],
-        features.group_scores,
-        features.group_residualizer,
-        features.structure,
+        list(_iter_blocks(data, whole, penalties)),
+        len(data.feature_ids),
+        whole,
         PERMUTATION_COUNT if settings.select.significance < 1 else REDUCED_PERMUTATION_COUNT,
         create_rng(settings.seed, "signal"),
+        iter_omitted_blocks if data.omitted else None,
     )
-    return SignalTest(data, features, result)
+    return SignalTest(data, whole.within_subjects, result)
+
+
+def compute_screening_statistics(data: ScaledData, settings: Settings) -> Float32Array:
+    """Return the (feature_count,) statistics of the signal test, net of the penalties for `data.layer_widths`.
+
+    Tables with the same `outcome` and `structure` objects share their setup, and their statistics are comparable.
+    """
+    whole, penalties = _prepare_test(data, settings)
+    return compute_observed_statistics(_iter_blocks(data, whole, penalties), len(data.feature_ids), whole)
+
+
+def _prepare_test(data: ScaledData, settings: Settings) -> tuple[Adjuster, Float32Array]:
+    """Return the adjuster of all samples, and the (layer_count,) penalties."""
+    whole = get_adjuster(data.outcome, data.structure, settings.augment.pairing == "within")
+    return whole, compute_layer_penalties(data.layer_widths, whole.group_count)
+
+
+def _iter_blocks(data: ScaledData, whole: Adjuster, layer_penalties: Float32Array) -> Iterator[FeatureBlock]:
+    """Yield every form that the outcome may choose, since each permutation must have the same choice.
+
+    A feature is linear or U-shaped, and a linear one has either fill for its missing values.
+    """
+    u_shape_penalty = float(2 * np.log(SHIFT_TO_U_SHAPE_ODDS) / whole.group_count)
+    fill_indices = np.full(len(data.feature_ids), -1)
+    fill_indices[data.imputed_columns] = np.arange(len(data.imputed_columns))
+    for columns, adjuster in iter_column_sets(data, whole.within_subjects):
+        complete, imputed = columns[fill_indices[columns] < 0], columns[fill_indices[columns] >= 0]
+        for block_columns, indices, tables in (
+            (complete, complete, [data.values]),
+            (imputed, fill_indices[imputed], [data.low_fill, data.median_fill]),
+        ):
+            if len(indices):
+                cells = map(ColumnSet(indices, adjuster).take_cells, tables)
+                forms = [adjuster.average_replicates(adjuster.compute_forms(values)) for values in cells]
+                views = [*((form.linear, 0.0) for form in forms), (forms[0].deviations, u_shape_penalty)]
+                yield FeatureBlock(block_columns, views, layer_penalties[data.layer_indices[block_columns]], adjuster)

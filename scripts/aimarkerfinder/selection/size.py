@@ -19,12 +19,14 @@ MIN_SCORES_FOR_KNEE = 6
 KNEE_GRID_STEP = 0.1
 
 
+def choose_size(correlations: Float32Array, subject_count: int) -> int:
+    """Return the best panel size, given the inner held-out `correlations` of panels of 1, 2, ... markers."""
+    fisher_z = np.arctanh(correlations.clip(-MAX_CORRELATION, MAX_CORRELATION))
+    return 1 + int(np.argmax(fisher_z + BONUS_PER_MARKER * np.arange(len(correlations)) / subject_count))
+
+
 def choose_markers(
-    gains: Float64Array,
-    adjusted_p_values: Float64Array,
-    correlations: Float32Array,
-    subject_count: int,
-    settings: SelectSettings,
+    gains: Float64Array, adjusted_p_values: Float64Array, best_size: int, settings: SelectSettings
 ) -> BoolArray:
     """Apply the panel rule to a ranking.
 
@@ -32,10 +34,10 @@ def choose_markers(
     ----------
     gains, adjusted_p_values : (candidate_count,)
         In order of rank.
-    correlations : (max_size,)
-        The inner held-out correlation of panels of 1, 2, ... markers.
-    subject_count, settings
-        The number of independent subjects, and the rule.
+    best_size
+        The size that the automatic rule starts from.
+    settings
+        The rule and the maximum size.
 
     Returns
     -------
@@ -43,12 +45,10 @@ def choose_markers(
         Whether each candidate is a marker.
     """
     sizes = np.arange(1, len(gains) + 1)
-    is_marker = sizes <= len(correlations)
+    is_marker = sizes <= settings.panel_size
     if settings.panel_rule == "knee":
         is_marker &= sizes <= find_knee(gains)
     elif settings.panel_rule == "auto":
-        fisher_z = np.arctanh(correlations.clip(-MAX_CORRELATION, MAX_CORRELATION))
-        best_size = sizes[np.argmax(fisher_z + BONUS_PER_MARKER * sizes[is_marker] / subject_count)]
         is_marker &= (sizes <= best_size) | (adjusted_p_values <= MAX_RETAINED_P_VALUE)
     return is_marker
 

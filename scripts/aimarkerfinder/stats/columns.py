@@ -18,9 +18,11 @@ def compute_group_means(values: Float32Array | Float64Array, groups: IntArray) -
 
 def standardize[Values: (Float32Array, Float64Array)](values: Values) -> Values:
     """Scale each column of `values` (sample_count, column_count) to mean 0 and SD 1; a constant one becomes 0."""
-    centered = values - values.mean(axis=0)
-    scales = np.sqrt((centered**2).mean(axis=0))
-    centered /= np.where(np.ptp(values, axis=0) > 0, scales, np.inf)
+    # Subtracting the first row makes a constant column exactly 0, whatever the round-off in its mean.
+    centered = values - values[0]
+    centered -= np.full(len(values), 1 / len(values), dtype=values.dtype) @ centered
+    scales = np.sqrt(np.einsum("i...,i...->...", centered, centered) / len(values))
+    centered *= 1 / np.where(scales > 0, scales, np.inf)
     return centered
 
 
@@ -29,7 +31,7 @@ def compute_absolute_deviation(values: Float64Array) -> Float64Array:
     return np.abs(values - np.median(values, axis=0))
 
 
-def compute_softmax(scores: Float64Array) -> Float64Array:
+def compute_softmax[Scores: (Float32Array, Float64Array)](scores: Scores) -> Scores:
     """Convert `scores` (sample_count, class_count) to probabilities. Importing SciPy's would slow `predict`."""
     odds = np.exp(scores - scores.max(axis=1, keepdims=True))
     return odds / odds.sum(axis=1, keepdims=True)

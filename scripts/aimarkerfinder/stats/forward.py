@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from aimarkerfinder.utils.arrays import Float32Array, IntArray
+from aimarkerfinder.utils.arrays import BoolArray, Float32Array, IntArray
 
 # A near-copy correlates this strongly with a selected column, both overall and given the outcome.
 MIN_COPY_CORRELATION = 0.95
@@ -32,6 +32,7 @@ def trace_paths(
     noise_variances: Float32Array,
     constraints: Float32Array,
     step_count: int,
+    is_eligible: BoolArray | bool = True,
 ) -> Paths:
     """Add, one at a time, the column that most reduces the weighted squared error under noise.
 
@@ -39,8 +40,8 @@ def trace_paths(
     ----------
     values : (sample_count, feature_count)
         Standardized features.
-    scores : (sample_count, score_count)
-        Whitened targets.
+    scores : (sample_count, score_count) or (path_count, sample_count, score_count)
+        Whitened targets, shared or for each path.
     weights : (path_count, sample_count)
         A path is traced for each row, which sums to 1.
     noise_variances : (feature_count,)
@@ -49,15 +50,17 @@ def trace_paths(
         The squared norm of `constraints @ coefficients` is added to the error. The first column is chosen without it.
     step_count
         The length of each path.
+    is_eligible : (path_count, feature_count), optional
+        The columns that each path may add.
     """
-    paths, score_count = np.arange(len(weights)), scores.shape[1]
+    paths, score_count = np.arange(len(weights)), scores.shape[-1]
     means = weights @ values
     variances = weights @ values**2 - means**2
     covariances = _compute_covariances(values, scores, weights)
     unexplained = (variances - _sum_squares(covariances)).clip(0)
     residual_covariances = covariances.copy()
     residual_variances = variances + noise_variances + (constraints**2).sum(axis=0)
-    is_available = variances > MIN_VARIANCE
+    is_available = is_eligible & (variances > MIN_VARIANCE)
     # The rows of the Cholesky factor of the selected columns' covariance, extended to all columns.
     factor = np.zeros((len(weights), step_count, values.shape[1]), dtype=np.float32)
     result = Paths(np.zeros(factor.shape[:2], dtype=np.int64), np.zeros(factor.shape[:2], dtype=np.float32))
@@ -86,16 +89,38 @@ def trace_paths(
 def screen_for_paths(
     values: Float32Array, scores: Float32Array, weights: Float32Array, penalties: Float32Array, count: int
 ) -> IntArray:
-    """Return the sorted indices of the columns that are among the best `count` under any row of `weights`.
+    """Return the (path_count, count) indices of the columns with the largest R² under each row of `weights`.
 
     `penalties` (feature_count,) are subtracted from the R². The other shapes are those of `trace_paths`.
     """
     if values.shape[1] <= count:
-        return np.arange(values.shape[1])
+        return np.tile(np.arange(values.shape[1]), (len(weights), 1))
     statistics = np.tile(-penalties, (len(weights), 1))
     for score in scores.T:
         statistics += _compute_covariances(values, score[:, None], weights)[:, 0] ** 2
-    return np.unique(np.argpartition(statistics, -count)[:, -count:])
+    return np.argpartition(statistics, -count)[:, -count:]
+
+
+def predict_by_ridge(
+    values: Float32Array, scores: Float32Array, weights: Float32Array, columns: IntArray, penalty: float
+) -> Float32Array:
+    """Fit a ridge regression under each row of `weights` to that row of `columns`, and predict every sample.
+
+    `penalty` is the variance of the noise in each column. The other shapes are those of `trace_paths`.
+
+    Returns
+    -------
+    (path_count, sample_count, score_count)
+        With a weighted mean of 0.
+    """
+    predictions = np.empty((len(weights), *scores.shape), dtype=np.float32)
+    for index, (path_weights, path_columns) in enumerate(zip(weights, columns, strict=True)):
+        centered, roots = values.take(path_columns, axis=1), np.sqrt(path_weights)[:, None]
+        centered -= path_weights @ centered
+        weighted = centered * roots
+        gram = weighted.T @ weighted + penalty * np.eye(len(path_columns), dtype=np.float32)
+        predictions[index] = centered @ np.linalg.solve(gram, weighted.T @ (scores * roots))
+    return predictions
 
 
 def compute_held_out_correlations(
@@ -140,8 +165,8 @@ def compute_held_out_correlations(
 
 def _compute_covariances(values: Float32Array, scores: Float32Array, weights: Float32Array) -> Float32Array:
     """Return the weighted covariances, of shape (path_count, score_count, feature_count)."""
-    weighted = weights[:, None] * (scores.T - (weights @ scores)[:, :, None])
-    return (weighted.reshape(-1, len(values)) @ values).reshape(len(weights), scores.shape[1], values.shape[1])
+    weighted = weights[:, None] * (scores - weights[:, None] @ scores).mT
+    return (weighted.reshape(-1, len(values)) @ values).reshape(len(weights), scores.shape[-1], values.shape[1])
 
 
 def _sum_squares(covariances: Float32Array) -> Float32Array:

@@ -1,40 +1,49 @@
-"""Permutation tests that respect subjects and batches."""
+"""Permutation tests that respect subjects, batches and absent layers."""
 
-from functools import reduce
-from itertools import starmap
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from aimarkerfinder.data import SampleStructure
+from aimarkerfinder.stats.adjustment import Adjuster
 from aimarkerfinder.stats.residualization import MAX_CONFOUNDING_R2, Residualizer
-from aimarkerfinder.utils.arrays import Float32Array, Float64Array, IntArray
+from aimarkerfinder.utils.arrays import BoolArray, Float32Array, Float64Array, IntArray
 
 TOP_FEATURE_COUNT = 20
 # Besag and Clifford's sequential rule: with this many exceedances, further permutations would change no decision.
 MAX_EXCEEDANCE_COUNT = 100
-PERMUTATION_BLOCK_SIZE = 200
-MAX_TARGET_CELLS = 2**23
+# The permutations between two checks of that rule.
+PERMUTATION_BATCH_SIZE = 200
+# The permuted outcomes of one batch, and the random keys that are sorted at once, have at most this many cells.
+MAX_TARGET_CELLS, MAX_KEY_CELLS = 2**26, 2**21
 # A chunk of statistics of this size stays in the processor's cache.
-MAX_STATISTIC_CELLS = 2**18
+MAX_STATISTIC_CELLS = 2**17
 MIN_CHUNK_SIZE = 256
 # In single precision, equal statistics differ by up to this proportion.
 TIE_RTOL = 1e-5
 
 
-def draw_permutations(structure: SampleStructure, count: int, rng: np.random.Generator) -> IntArray:
-    """Permute the groups of replicates within each subject that has several, and else within the batch.
+class FeatureBlock(NamedTuple):
+    """Features that the same samples have.
 
-    Returns
-    -------
-    (count, group_count)
-        For each group, the index of the group whose outcome it takes.
+    Attributes
+    ----------
+    columns : (column_count,)
+        Their indices in their table.
+    views
+        Alternative forms of the features: standardized residuals (group_count, column_count), each with a penalty that
+        is subtracted from its R². A feature's statistic is its maximum over the views, less its own penalty.
+    penalties : (column_count,)
+    adjuster
+        The samples, and what was removed from `views`.
     """
-    blocks = np.where(structure.has_partner, structure.subjects, -1 - structure.batches)[structure.first_replicates]
-    shuffled = np.argsort(blocks + rng.random((count, len(blocks))), axis=1)
-    permutations = np.empty_like(shuffled)
-    permutations[:, np.argsort(blocks, kind="stable")] = shuffled
-    return permutations
+
+    columns: IntArray
+    views: list[tuple[Float32Array, float]]
+    penalties: Float32Array
+    adjuster: Adjuster
 
 
 class PermutationResult(NamedTuple):
@@ -55,85 +64,154 @@ class PermutationResult(NamedTuple):
     adjusted_p_values: Float64Array
 
 
+def draw_permutations(structure: SampleStructure, count: int, rng: np.random.Generator) -> IntArray:
+    """Permute the groups of replicates within each subject that has several, and else within the batch.
+
+    Returns
+    -------
+    (count, group_count)
+        For each group, the index of the group whose outcome it takes.
+    """
+    group_count = len(structure.first_replicates)
+    return _match_by_rank(structure, rng.random((count, group_count)), np.arange(group_count)[:, None])
+
+
+def compute_observed_statistics(blocks: Iterable[FeatureBlock], feature_count: int, whole: Adjuster) -> Float32Array:
+    """Return the (feature_count,) statistics of the features in `blocks`; -1 for a feature that is in none.
+
+    `whole` is the adjuster of all samples.
+    """
+    statistics = np.full(feature_count, -1, dtype=np.float32)
+    for block in blocks:
+        targets = _scale(block.adjuster.outcome_basis.T[:, None], block.adjuster.group_residualizer, whole.group_count)
+        statistics[block.columns] = _compute_statistics(block, targets, slice(None))[0]
+    return statistics
+
+
 def run_permutation_test(
-    views: list[tuple[Float32Array, Float32Array]],
-    scores: Float64Array,
-    residualizer: Residualizer,
-    structure: SampleStructure,
+    blocks: Sequence[FeatureBlock],
+    feature_count: int,
+    whole: Adjuster,
     permutation_count: int,
     rng: np.random.Generator,
+    iter_omitted_blocks: Callable[[], Iterator[FeatureBlock]] | None = None,
 ) -> PermutationResult:
     """Compare each feature's partial R², and a weighted sum of the largest, with those under permutation.
 
     The sum is over the `TOP_FEATURE_COUNT` largest, each divided by its rank, so that it detects both one strong
-    feature and many weak ones.
+    feature and many weak ones. The outcome is permuted among the samples that have a feature, so that the presence of
+    a layer is no evidence.
 
     Parameters
     ----------
-    views
-        Alternative forms of the features: standardized residuals (group_count, feature_count), each with penalties
-        (feature_count,) that are subtracted from its R². A feature's statistic is its maximum over the views.
-    scores : (group_count, score_count)
-        The outcome of each group of replicates.
-    residualizer
-        What was removed from `views`.
-    structure
-        The subjects and batches that restrict the permutations.
+    blocks, feature_count, whole
+        The arguments of `compute_observed_statistics`.
     permutation_count
         The maximum number. The test stops early once `MAX_EXCEEDANCE_COUNT` permutations reach the observed sum.
     rng
         Draws the permutations.
+    iter_omitted_blocks
+        Yields further features, which count in the test but get no p-value. As a call is slow, the batches are then
+        as large as `MAX_TARGET_CELLS` allows.
     """
-    basis = Residualizer.from_columns(scores).basis.astype(np.float32)
-    observed = _compute_statistics(views, _adjust_targets(basis.T[:, None], residualizer), slice(None))[0]
-    observed_sum = _sum_by_rank(_take_largest(observed))
-    block_size = int(np.clip(MAX_TARGET_CELLS // basis.size, 1, PERMUTATION_BLOCK_SIZE))
-    chunk_size = max(MIN_CHUNK_SIZE, MAX_STATISTIC_CELLS // (block_size * basis.shape[1]))
-    chunks = [slice(start, start + chunk_size) for start in range(0, len(observed), chunk_size)]
+    batch_size = permutation_count if iter_omitted_blocks else PERMUTATION_BATCH_SIZE
+    batch_size = int(np.clip(MAX_TARGET_CELLS // whole.outcome_basis.size, 1, batch_size))
     maxima: list[float] = []
     exceedance_count = equivalent_count = 0
     while len(maxima) < permutation_count and exceedance_count < MAX_EXCEEDANCE_COUNT:
-        permuted = basis.T[:, draw_permutations(structure, min(block_size, permutation_count - len(maxima)), rng)]
-        overlaps = ((permuted @ basis) ** 2).sum(axis=(0, 2))
-        equivalent_count += int(np.count_nonzero(overlaps >= _subtract_tolerance(np.sum((basis.T @ basis) ** 2))))
-        targets = _adjust_targets(permuted, residualizer)
-        largest = _take_largest(np.hstack([_take_largest(_compute_statistics(views, targets, c)) for c in chunks]))
-        exceedance_count += int(np.count_nonzero(_sum_by_rank(largest) >= _subtract_tolerance(observed_sum)))
-        maxima += largest.max(axis=1).tolist()
-    total = len(maxima) + 1
+        count, seed = min(batch_size, permutation_count - len(maxima)), int(rng.integers(2**63))
+        all_blocks = chain(blocks, iter_omitted_blocks() if iter_omitted_blocks else ())
+        largest, is_equivalent = _find_largest_statistics(all_blocks, whole, count, seed)
+        sums = np.sort(largest) @ (1 / np.arange(largest.shape[1], 0, -1, dtype=np.float32))
+        exceedance_count += int(np.count_nonzero(sums[1:] >= _subtract_tolerance(sums[0])))
+        equivalent_count += int(np.count_nonzero(is_equivalent[1:]))
+        maxima += largest[1:].max(axis=1, initial=-1).tolist()
+    total, observed = len(maxima) + 1, compute_observed_statistics(blocks, feature_count, whole)
     adjusted_p_values = (total - np.searchsorted(np.sort(maxima), _subtract_tolerance(observed))) / total
     return PermutationResult((exceedance_count + 1) / total, (equivalent_count + 1) / total, adjusted_p_values)
 
 
-def _adjust_targets(permuted: Float32Array, residualizer: Residualizer) -> Float32Array:
-    """Scale orthonormal targets (score_count, permutation_count, group_count) so that products give partial R²."""
-    score_count, _, group_count = permuted.shape
-    confounded = ((permuted @ residualizer.basis.astype(np.float32)) ** 2).sum(axis=(0, 2)) / score_count
-    return permuted / np.sqrt(group_count * (1 - confounded.clip(max=MAX_CONFOUNDING_R2)))[:, None]
+def _find_largest_statistics(
+    blocks: Iterable[FeatureBlock], whole: Adjuster, count: int, seed: int
+) -> tuple[Float32Array, BoolArray]:
+    """Return the largest statistics of the outcome and of `count` permutations, and which are equivalent to it."""
+    largest, is_equivalent = np.zeros((1 + count, 0), dtype=np.float32), np.ones(1 + count, dtype=bool)
+    targets_by_adjuster: dict[Adjuster, Float32Array] = {}
+    for block in blocks:
+        if block.adjuster not in targets_by_adjuster:
+            targets_by_adjuster[block.adjuster], is_block_equivalent = _draw_targets(block.adjuster, whole, count, seed)
+            is_equivalent &= is_block_equivalent
+        targets = targets_by_adjuster[block.adjuster]
+        chunk_size = max(MIN_CHUNK_SIZE, MAX_STATISTIC_CELLS // ((1 + count) * len(targets)))
+        for start in range(0, len(block.columns), chunk_size):
+            statistics = _compute_statistics(block, targets, slice(start, start + chunk_size))
+            largest = _take_largest(np.hstack([largest, _take_largest(statistics)]))
+    return largest, is_equivalent
 
 
-def _compute_statistics(
-    views: list[tuple[Float32Array, Float32Array]], targets: Float32Array, columns: slice
-) -> Float32Array:
-    """Return the (permutation_count, column_count) statistics of the features in `columns`."""
+def _draw_targets(adjuster: Adjuster, whole: Adjuster, count: int, seed: int) -> tuple[Float32Array, BoolArray]:
+    """Return the scaled outcome and `count` permutations of it, and whether each spans the outcome's own subspace.
 
-    def compute_penalized_r_squared(values: Float32Array, penalties: Float32Array) -> Float32Array:
+    `seed` gives each sample the same key in every layer, so that the permuted outcomes of two layers agree on their
+    shared samples as far as they can. That preserves the dependence between the layers' statistics.
+    """
+    basis, rng = adjuster.outcome_basis, np.random.default_rng(seed)
+    key_columns, step = adjuster.rows[adjuster.structure.first_replicates], max(1, MAX_KEY_CELLS // len(whole.rows))
+    permuted = np.empty((basis.shape[1], 1 + count, len(basis)), dtype=np.float32)
+    permuted[:, 0] = basis.T
+    for start in range(0, count, step):
+        keys = rng.random((min(step, count - start), len(whole.rows))).take(key_columns, axis=1)
+        permutations = _match_by_rank(adjuster.structure, keys, adjuster.group_scores)
+        permuted[:, 1 + start : 1 + start + step] = basis.T.take(permutations, axis=1)
+    overlaps = ((permuted @ basis) ** 2).sum(axis=(0, 2))
+    is_equivalent = overlaps >= _subtract_tolerance(overlaps[0])
+    return _scale(permuted, adjuster.group_residualizer, whole.group_count), is_equivalent
+
+
+def _match_by_rank(structure: SampleStructure, keys: Float64Array, scores: Float64Array | IntArray) -> IntArray:
+    """Pair the groups in order of their `keys` (count, group_count) with those in order of their `scores`.
+
+    Pairs are formed within the blocks of `draw_permutations`, whose result this returns. `keys` are in [0, 1).
+    """
+    blocks = np.where(structure.has_partner, structure.subjects, -1 - structure.batches)[structure.first_replicates]
+    permutations = np.empty(keys.shape, dtype=np.int64)
+    np.put_along_axis(permutations, np.argsort(blocks + keys), np.lexsort((*scores.T, blocks))[None], axis=1)
+    return permutations
+
+
+def _scale(targets: Float32Array, residualizer: Residualizer, group_count: int) -> Float32Array:
+    """Scale orthonormal `targets` (rank, permutation_count, row_count) so that squared products give partial R².
+
+    The R² is multiplied by row_count / `group_count`, which makes layers of different sizes comparable.
+    """
+    confounded = ((targets @ residualizer.basis.astype(np.float32)) ** 2).sum(axis=(0, 2)) / len(targets)
+    return targets / np.sqrt(group_count * (1 - confounded.clip(max=MAX_CONFOUNDING_R2)))[:, None]
+
+
+def _compute_statistics(block: FeatureBlock, targets: Float32Array, columns: slice) -> Float32Array:
+    """Return the (permutation_count, column_count) statistics of the features in `columns` of `block`."""
+
+    def compute_r_squared(values: Float32Array, penalty: float) -> Float32Array:
         products = targets.reshape(-1, len(values)) @ values[:, columns]
         products *= products
         r_squared = products if len(targets) == 1 else products.reshape(*targets.shape[:2], -1).sum(axis=0)
-        r_squared -= penalties[columns]
+        if penalty:
+            r_squared -= penalty
         return r_squared
 
-    return reduce(np.maximum, starmap(compute_penalized_r_squared, views))
+    statistics = compute_r_squared(*block.views[0])
+    for view in block.views[1:]:
+        np.maximum(statistics, compute_r_squared(*view), out=statistics)
+    if (penalties := block.penalties[columns]).any():
+        statistics -= penalties
+    return statistics
 
 
 def _take_largest(statistics: Float32Array) -> Float32Array:
-    count = min(TOP_FEATURE_COUNT, statistics.shape[-1])
-    return np.partition(statistics, -count)[..., -count:]
-
-
-def _sum_by_rank(statistics: Float32Array) -> Float32Array:
-    return np.sort(statistics) @ (1 / np.arange(statistics.shape[-1], 0, -1, dtype=np.float32))
+    """Return the `TOP_FEATURE_COUNT` largest values of each row of `statistics`, which is reordered in place."""
+    count = min(TOP_FEATURE_COUNT, statistics.shape[1])
+    statistics.partition(-count)
+    return statistics[:, -count:]
 
 
 def _subtract_tolerance(statistics: Float32Array) -> Float32Array:

@@ -1,21 +1,64 @@
-"""Features and outcome scores, made robust and adjusted for the study design, for linear methods."""
+"""The features and outcome scores that the linear methods see, and each feature's association with the outcome."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from aimarkerfinder.data import SampleStructure
-from aimarkerfinder.stats.association import compute_f_test_p_values
-from aimarkerfinder.stats.columns import compute_group_means, standardize
-from aimarkerfinder.stats.residualization import MIN_SINGULAR_VALUE, Residualizer
+from aimarkerfinder.data import Outcome, SampleStructure
+from aimarkerfinder.stats.adjustment import SOFT_CLIP_SD as SOFT_CLIP_SD
+from aimarkerfinder.stats.adjustment import Adjuster, FeatureForms, get_adjuster, soft_clip
+from aimarkerfinder.stats.columns import standardize
+from aimarkerfinder.stats.residualization import MIN_SINGULAR_VALUE
 from aimarkerfinder.utils.arrays import BoolArray, Float32Array, Float64Array, IntArray
 
-SOFT_CLIP_SD = 2.0
 # Bonferroni-corrected level at which a feature is replaced by its absolute deviation.
 U_SHAPE_SIGNIFICANCE = 0.01
 MIN_U_SHAPE_R2_RATIO = 2.0
-# Below this proportion of the outcome's variance within subjects, a subject's samples count as replicates.
-MIN_WITHIN_SUBJECT_VARIANCE = 0.25
+# A smaller SD of scaled values is round-off.
+MIN_FLOAT32_SD = 1e-5
+
+
+class FeatureTable(Protocol):
+    """The part of `preprocessing.scaled_data.ScaledData` that this module reads."""
+
+    @property
+    def values(self) -> Float64Array:
+        """The (sample_count, feature_count) scaled features."""
+
+    @property
+    def outcome(self) -> Outcome:
+        """The samples' outcome."""
+
+    @property
+    def structure(self) -> SampleStructure:
+        """The replicates, confounders and weights."""
+
+    @property
+    def layer_indices(self) -> IntArray:
+        """Each feature's layer."""
+
+    @property
+    def has_layer(self) -> BoolArray:
+        """Whether each sample has each layer: (sample_count, layer_count)."""
+
+    @property
+    def layer_widths(self) -> IntArray:
+        """The number of features in each layer, with those that a screen omitted."""
+
+
+class ColumnSet(NamedTuple):
+    """The indices of `columns` that the same samples have, and the `adjuster` of those samples."""
+
+    columns: IntArray
+    adjuster: Adjuster
+
+    def take_cells(self, values: Float64Array) -> Float64Array:
+        """Return these samples' rows of these columns of `values` (sample_count, feature_count)."""
+        is_whole = np.array_equal(self.columns, np.arange(values.shape[1]))
+        block = values if is_whole else values.take(self.columns, axis=1)
+        return block if len(self.adjuster.rows) == len(values) else block[self.adjuster.rows]
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,118 +68,95 @@ class AdjustedFeatures:
     Attributes
     ----------
     values : (sample_count, feature_count)
-        The absolute deviation from the mean where `is_u_shaped`, and else the feature itself.
+        The absolute deviation from the mean where `is_u_shaped`, and else the feature itself. A column is 0 in the
+        samples that lack its layer and has mean 0 in the others, so it is uncorrelated with the layer's presence.
     scores : (sample_count, score_count)
         The outcome's scores, whitened under the sample weights.
-    is_u_shaped, r_squared : (feature_count,)
-        `r_squared` is the partial R² of `values` on the scores, with replicates averaged.
-    group_values, group_deviations : (group_count, feature_count)
-        The features and their absolute deviations, with a row per group of replicates.
-    group_scores : (group_count, score_count)
-        The outcome's scores for those rows, not adjusted.
-    group_residualizer
-        What was removed from those rows.
-    structure
-        The structure that defines the groups.
+    is_u_shaped : (feature_count,)
+    r_squared : (feature_count,)
+        The partial R² of `values` on the scores, times the proportion of the groups that have the feature's layer.
+    penalties : (feature_count,)
+        See `compute_layer_penalties`.
+    group_count
+        The number of groups of replicates.
     """
 
     values: Float32Array
     scores: Float32Array
     is_u_shaped: BoolArray
     r_squared: Float32Array
-    group_values: Float32Array
-    group_deviations: Float32Array
-    group_scores: Float64Array
-    group_residualizer: Residualizer
-    structure: SampleStructure
+    penalties: Float32Array
+    group_count: int
+
+    def select_best_columns(self, count: int) -> IntArray:
+        """Return the sorted indices of the `count` features with the largest `r_squared`, net of their `penalties`."""
+        return np.sort(np.argsort(self.penalties - self.r_squared, kind="stable")[:count])
 
 
-def adjust_features(
-    values: Float64Array, scores: Float64Array, structure: SampleStructure, within_subjects: bool
-) -> AdjustedFeatures:
-    """Prepare features for screening, the signal test and forward selection.
-
-    Parameters
-    ----------
-    values : (sample_count, feature_count)
-        The scaled features.
-    scores : (sample_count, score_count)
-        The outcome's scores.
-    structure
-        The replicates, confounders and weights.
-    within_subjects
-        Whether to remove each subject's mean in a paired design.
-    """
-    structure = _merge_stable_subjects(structure, scores)
-    residualizer = Residualizer.from_structure(structure, within_subjects)
-    clipped = soft_clip(standardize(values.astype(np.float32)))
-    deviations = _regress_out(np.abs(clipped), residualizer)
-    if residualizer.rank:
-        # Clipping first would make a confounder's linear effect non-linear, and leave part of it behind.
-        clipped = soft_clip(_regress_out(values, residualizer))
-    linear = _regress_out(clipped, residualizer)
-
-    rows, group_residualizer, group_views = structure.first_replicates, residualizer, [linear, deviations]
-    if len(rows) < len(values):
-        group_residualizer = Residualizer.from_structure(structure, within_subjects, per_replicate_group=True)
-        group_views = [
-            _regress_out(compute_group_means(view, structure.replicates), group_residualizer) for view in group_views
-        ]
-    group_scores = compute_group_means(scores, structure.replicates)
-    basis = group_residualizer.compute_basis(group_scores).astype(np.float32)
-    linear_r2, deviation_r2 = (((basis.T @ view) ** 2).sum(axis=0) / len(rows) for view in group_views)
-
-    is_u_shaped = deviation_r2 > MIN_U_SHAPE_R2_RATIO * linear_r2
-    residual_df = len(rows) - 1 - group_residualizer.rank - basis.shape[1]
-    p_values = compute_f_test_p_values(deviation_r2[is_u_shaped].astype(float), basis.shape[1], residual_df)
-    is_u_shaped[is_u_shaped] = p_values * values.shape[1] <= U_SHAPE_SIGNIFICANCE
-    score_residuals = residualizer.compute_residuals(scores)
-    if residualizer.blocks.any():
-        shrunk = _shrink_subject_effects(values, structure, residualizer).astype(np.float32)
-        linear = standardize(soft_clip(standardize(shrunk)))
-        score_residuals = _shrink_subject_effects(scores, structure, residualizer)
-    return AdjustedFeatures(
-        values=np.where(is_u_shaped, deviations, linear) if is_u_shaped.any() else linear,
-        scores=whiten_scores(score_residuals, structure.weights),
-        is_u_shaped=is_u_shaped,
-        r_squared=np.where(is_u_shaped, deviation_r2, linear_r2),
-        group_values=group_views[0],
-        group_deviations=group_views[1],
-        group_scores=group_scores,
-        group_residualizer=group_residualizer,
-        structure=structure,
-    )
+def iter_column_sets(table: FeatureTable, within_subjects: bool) -> Iterator[ColumnSet]:
+    """Divide the columns of `table` by the samples that have them. A layer that no sample has is left out."""
+    layers_by_adjuster: dict[Adjuster, BoolArray] = {}
+    for layer, is_present in enumerate(table.has_layer.T):
+        if is_present.any():
+            adjuster = get_adjuster(table.outcome, table.structure, within_subjects, is_present)
+            layers_by_adjuster.setdefault(adjuster, np.zeros(table.has_layer.shape[1], dtype=bool))[layer] = True
+    for adjuster, is_member in layers_by_adjuster.items():
+        if len(columns := np.flatnonzero(is_member[table.layer_indices])):
+            yield ColumnSet(columns, adjuster)
 
 
-def soft_clip(standardized: Float32Array) -> Float32Array:
-    """Bound the influence of outliers in `standardized`, elementwise. The result is in (-1, 1)."""
-    return np.tanh(standardized / SOFT_CLIP_SD)
+def adjust_features(table: FeatureTable, within_subjects: bool) -> AdjustedFeatures:
+    """Prepare `table` for the autoencoders and the search. `within_subjects` adjusts for the subjects of pairs."""
+    whole = get_adjuster(table.outcome, table.structure, within_subjects)
+    sample_count, feature_count = table.values.shape
+    values = np.zeros((sample_count, feature_count), dtype=np.float32)
+    is_u_shaped, r_squared = np.zeros(feature_count, dtype=bool), np.zeros(feature_count, dtype=np.float32)
+    for column_set in iter_column_sets(table, within_subjects):
+        columns, adjuster = column_set
+        cells = column_set.take_cells(table.values)
+        linear, deviations = forms = adjuster.compute_forms(cells)
+        is_u_shaped[columns], r_squared[columns] = _choose_forms(adjuster, forms, table.layer_widths.sum())
+        r_squared[columns] *= adjuster.group_count / whole.group_count
+        if adjuster.residualizer.blocks.any():
+            linear = standardize(soft_clip(standardize(adjuster.shrink_subject_effects(cells).astype(np.float32))))
+        linear[:, is_u_shaped[columns]] = deviations[:, is_u_shaped[columns]]
+        if linear.shape == values.shape:
+            values = linear
+        else:
+            values[np.ix_(adjuster.rows, columns)] = linear * np.sqrt(sample_count / len(linear))
+    scores = whiten_scores(whole.shrink_subject_effects(whole.scores), table.structure.weights)
+    penalties = compute_layer_penalties(table.layer_widths, whole.group_count)[table.layer_indices]
+    return AdjustedFeatures(values, scores, is_u_shaped, r_squared, penalties, whole.group_count)
 
 
-def linearize_features(values: Float64Array, training_values: Float64Array, is_u_shaped: BoolArray) -> Float32Array:
+def linearize_features(
+    table: FeatureTable, is_u_shaped: BoolArray, new_values: Float64Array | None = None
+) -> Float32Array:
     """Transform features as `adjust_features` does, but without adjustment, so that it applies to new samples.
 
     Parameters
     ----------
-    values : (row_count, feature_count)
-        The rows to transform.
-    training_values : (sample_count, feature_count)
-        The rows that determine the means and SDs.
+    table
+        Determines the means and SDs.
     is_u_shaped : (feature_count,)
         The features to replace by their absolute deviation.
-
-    Returns
-    -------
-    (row_count, feature_count)
+    new_values : (row_count, feature_count), optional
+        The rows to transform and return, in place of those of `table`.
     """
+    sample_count = len(table.values)
+    is_present = table.has_layer.take(table.layer_indices, axis=1).astype(np.float32)
+    present_counts = np.maximum(is_present.sum(axis=0), 1)
 
-    def rescale(rows: Float32Array) -> Float32Array:
-        training_rows = rows[len(values) :]
-        scales = np.where(np.ptp(training_rows, axis=0) > 0, training_rows.std(axis=0), np.inf)
-        return (rows - training_rows.mean(axis=0)) / scales
+    def rescale(rows: Float32Array, divisors: Float32Array | int) -> Float32Array:
+        rows -= np.einsum("ij,ij->j", rows[:sample_count], is_present) / present_counts
+        rows[:sample_count] *= is_present
+        scales = np.sqrt(np.einsum("ij,ij->j", rows[:sample_count], rows[:sample_count]) / divisors)
+        return rows / np.where(scales > MIN_FLOAT32_SD, scales, np.inf)
 
-    clipped = soft_clip(rescale(np.vstack([values, training_values], dtype=np.float32)))
-    return rescale(np.where(is_u_shaped, np.abs(clipped), clipped))[: len(values)]
+    stacked = np.vstack([table.values, *([] if new_values is None else [new_values])], dtype=np.float32)
+    clipped = soft_clip(rescale(stacked, present_counts))
+    clipped[:, is_u_shaped] = np.abs(clipped[:, is_u_shaped])
+    return rescale(clipped, sample_count)[0 if new_values is None else sample_count :]
 
 
 def whiten_scores(scores: Float64Array, weights: Float64Array) -> Float32Array:
@@ -149,49 +169,21 @@ def whiten_scores(scores: Float64Array, weights: Float64Array) -> Float32Array:
     return (centered @ rotation[is_kept].T / scales[is_kept]).astype(np.float32)
 
 
-def compute_layer_penalties(layer_indices: IntArray, sample_count: int) -> Float32Array:
-    """Return the R² to subtract from each feature so that every layer has the same prior probability of a marker.
+def compute_layer_penalties(layer_widths: IntArray, group_count: int) -> Float32Array:
+    """Return the R² to subtract in each layer so that all layers have the same prior probability of a marker.
 
-    Prior odds of 1:m correspond to 2 ln(m) / `sample_count`. `layer_indices` and the result are (feature_count,).
+    Prior odds of 1:m correspond to 2 ln(m) / `group_count`. `layer_widths` and the result are (layer_count,).
     """
-    widths = np.bincount(layer_indices)[layer_indices]
-    return (2 * np.log(widths / widths.min()) / sample_count).astype(np.float32)
+    min_width = layer_widths[layer_widths > 0].min()
+    return (2 * np.log(np.maximum(layer_widths / min_width, 1)) / group_count).astype(np.float32)
 
 
-def screen_features(features: AdjustedFeatures, layer_indices: IntArray, count: int) -> IntArray:
-    """Return the sorted indices of the `count` features with the largest R², net of their layer's penalty."""
-    statistics = features.r_squared - compute_layer_penalties(layer_indices, len(features.group_values))
-    return np.sort(np.argsort(-statistics, kind="stable")[:count])
-
-
-def _merge_stable_subjects(structure: SampleStructure, scores: Float64Array) -> SampleStructure:
-    """Treat each subject's samples as replicates if the outcome differs mainly between subjects.
-
-    Otherwise small changes between visits would make the design paired, and discard most of the outcome's variance.
-    """
-    within = scores - compute_group_means(scores, structure.subjects)[structure.subjects]
-    if (within**2).sum() < MIN_WITHIN_SUBJECT_VARIANCE * (scores**2).sum():
-        return replace(structure, replicates=structure.subjects)
-    return structure
-
-
-def _shrink_subject_effects(
-    values: Float64Array, structure: SampleStructure, residualizer: Residualizer
-) -> Float64Array:
-    """Remove the confounders, and scale the subjects' means until their mean square is at most that within subjects.
-
-    This is the random-effects transformation. Removing the means in full would discard half of the evidence about
-    correlations between features, even where subjects do not differ.
-    """
-    total = Residualizer.from_structure(structure, within_subjects=False).compute_residuals(values)
-    within = residualizer.compute_residuals(values)
-    between, between_df = total - within, residualizer.blocks.max()
-    within_squares = (within**2).sum(axis=0) * between_df / (len(values) - 1 - between_df)
-    between_squares = np.maximum((between**2).sum(axis=0), within_squares)
-    factors = np.sqrt(within_squares / np.where(between_squares > 0, between_squares, 1))
-    return within + factors * between
-
-
-def _regress_out(values: Float32Array | Float64Array, residualizer: Residualizer) -> Float32Array:
-    residuals = residualizer.compute_residuals(values) if residualizer.rank else values
-    return standardize(residuals.astype(np.float32, copy=False))
+def _choose_forms(adjuster: Adjuster, forms: FeatureForms, test_count: int) -> tuple[BoolArray, Float32Array]:
+    """Return whether each feature is U-shaped, and the partial R² of its chosen form."""
+    linear_r2, deviation_r2 = (
+        ((adjuster.adjusted_basis.T @ form) ** 2).sum(axis=0) / adjuster.group_count
+        for form in adjuster.average_replicates(forms)
+    )
+    is_u_shaped = deviation_r2 > MIN_U_SHAPE_R2_RATIO * linear_r2
+    is_u_shaped[is_u_shaped] = adjuster.compute_p_values(deviation_r2[is_u_shaped]) * test_count <= U_SHAPE_SIGNIFICANCE
+    return is_u_shaped, np.where(is_u_shaped, deviation_r2, linear_r2)

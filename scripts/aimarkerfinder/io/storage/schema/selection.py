@@ -11,6 +11,6 @@ RECORDS: dict[type, Record] = {
     ),
     Candidate: define_record("feature score attention importance panel round adjusted_p is_u_shaped"),
     Panel: define_record(
-        "settings fingerprint verdict p_value candidates held_out_correlation is_repeatable provenance"
+        "settings fingerprint verdict p_value candidates held_out_correlation is_denoised is_repeatable provenance"
     ),
 }
