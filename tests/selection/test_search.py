@@ -190,7 +190,14 @@ def test_nothing_is_added_to_an_included_feature_that_explains_the_signal():
     values[:, 59] += 2 * labels
     panel = select_panel(create_dataset(values, labels), include=("f59",))
     assert (panel.markers, panel.verdict) == (["f59"], "no signal")
-    assert panel.held_out_correlation == pytest.approx(0.707, abs=0.1)
+    assert np.isnan(panel.held_out_correlation)
+
+
+def test_the_held_out_correlation_beside_an_included_feature_is_partial():
+    values = draw_noise(400, 30)
+    outcome = ContinuousOutcome(3 * values[:, 0] + values[:, 1] + draw_noise(400, 1, seed=1)[:, 0])
+    panel = select_panel(create_dataset(values, outcome), include=("f0",))
+    assert panel.held_out_correlation == pytest.approx(np.sqrt(0.5), abs=0.06)
 
 
 def test_a_lone_marker_gets_a_reference_in_a_ratio_panel():
