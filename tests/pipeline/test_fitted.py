@@ -68,13 +68,12 @@ def test_marker_that_one_class_lacks_still_classifies():
     assert result.prediction.labels.tolist() == dataset.outcome.labels.tolist()
 
 
-def test_sample_that_lacks_layer_is_not_predicted():
-    dataset = replace(TRAINING, feature_layers=["a", "b"] * 75)
-    values = NEW.values.copy()
-    values[5, 1::2] = np.nan
-    result = predict(fit_markers(dataset), values)
-    assert np.flatnonzero(~result.is_predicted).tolist() == [5]
-    assert "in the layer 'b'" in result.flags[5]
+def test_sample_that_lacks_every_layer_with_markers_is_not_predicted():
+    layers, values = ["a", "b"] * 75, NEW.values.copy()
+    values[5, 1::2], values[6, ::2] = np.nan, np.nan
+    result = predict(fit_markers(replace(TRAINING, feature_layers=layers), ["f0", "f2"]), values, feature_layers=layers)
+    assert np.flatnonzero(~result.is_predicted).tolist() == [6]
+    assert result.flags[5] == ""
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,6 @@ import numpy as np
 from aimarkerfinder.analysis.membership import TrainingMembers
 from aimarkerfinder.preprocessing.imputation import impute_and_log
 from aimarkerfinder.preprocessing.scaling import Scaler
-from aimarkerfinder.stats.columns import compute_group_means
 from aimarkerfinder.utils.arrays import BoolArray, Float64Array, IntArray
 
 MIN_SHIFT_SD, MIN_SHIFT_STANDARD_ERRORS = 0.5, 3
@@ -101,6 +100,7 @@ class Shift:
 
 def fit_distribution(
     values: Float64Array,
+    is_absent: BoolArray,
     scaler: Scaler,
     groups: IntArray,
     sample_ids: list[str],
@@ -109,18 +109,24 @@ def fit_distribution(
 ) -> TrainingDistribution:
     """Summarize the normalized `values` (sample_count, marker_count) by `groups` (sample_count,).
 
-    Without `sample_ids` no sample is digested, which saves a fold most of the time.
+    The cells that `is_absent` flags are NaN, and are left out. Without `sample_ids` no sample is digested, which
+    saves a fold most of the time.
     """
-    scaled = scaler.transform(values)
-    means = compute_group_means(scaled, groups)
+    scaled, group_masks = scaler.transform(values), groups == np.arange(groups.max() + 1)[:, None]
+
+    def compute_group_means(cells: Float64Array | BoolArray) -> Float64Array:
+        return np.array([_compute_means(cells, mask[:, None] & ~is_absent) for mask in group_masks])
+
+    means = compute_group_means(scaled)
+    sds = np.sqrt(_compute_means((scaled - means[groups]) ** 2, ~is_absent))
     log_levels = np.array([compute_log_levels(values[groups == group]) for group in range(len(means))])
     log_level_ranges = np.nan_to_num([np.fmin.reduce(log_levels), np.fmax.reduce(log_levels)])
     return TrainingDistribution(
         sample_count=len(values),
         group_proportions=np.bincount(groups) / len(groups),
         group_means=means.round(STORED_DECIMALS),
-        within_group_sds=np.maximum((scaled - means[groups]).std(axis=0), MIN_WITHIN_GROUP_SD).round(STORED_DECIMALS),
-        missing_rates=compute_group_means(np.isnan(values).astype(float), groups).round(STORED_DECIMALS),
+        within_group_sds=np.maximum(sds, MIN_WITHIN_GROUP_SD).round(STORED_DECIMALS),
+        missing_rates=compute_group_means(np.isnan(values)).round(STORED_DECIMALS),
         log_level_ranges=log_level_ranges.round(STORED_LOG_DECIMALS),
         members=TrainingMembers.fit(values, sample_ids, subjects, salt),
     )
@@ -132,36 +138,38 @@ def compute_log_levels(values: Float64Array) -> Float64Array:
     return np.asarray(np.log(np.where(values > 0, values, 1)).sum(axis=0) / np.where(counts > 0, counts, np.nan))
 
 
-def measure_shift(training: TrainingDistribution, values: Float64Array, scaler: Scaler, groups: IntArray) -> Shift:
-    """Compare the normalized `values` (sample_count, marker_count) with `training`.
+def measure_shift(
+    training: TrainingDistribution, values: Float64Array, is_absent: BoolArray, scaler: Scaler, groups: IntArray
+) -> Shift:
+    """Compare the normalized `values` (sample_count, marker_count) with `training`, except where `is_absent`.
 
     If any of `groups` (sample_count,) is known, those samples are compared with their own group.
     """
-    scaled, is_known, sds = scaler.transform(values), groups != UNKNOWN_GROUP, training.within_group_sds
+    scaled = scaler.transform(scaler.fill_absent(values, is_absent))
+    is_known, is_present, sds = groups != UNKNOWN_GROUP, ~is_absent, training.within_group_sds
 
     def find_significant(
-        differences: Float64Array, expected_sds: Float64Array, min_standard_errors: float = MIN_SHIFT_STANDARD_ERRORS
+        differences: Float64Array, is_used: BoolArray, expected_sds: Float64Array, min_standard_errors: float
     ) -> BoolArray:
-        errors = expected_sds * np.sqrt(1 / len(differences) + 1 / training.sample_count)
+        counts = is_used.sum(axis=0)
+        errors = expected_sds * np.sqrt(1 / counts.clip(1) + 1 / training.sample_count)
         limits = np.maximum(MIN_SHIFT_SD * sds, min_standard_errors * errors)
-        return np.asarray((np.abs(differences.mean(axis=0)) > limits) & (len(differences) >= MIN_COHORT_SIZE))
+        return np.asarray((np.abs(_compute_means(differences, is_used)) > limits) & (counts >= MIN_COHORT_SIZE))
 
     if is_known.any():
-        differences = scaled[is_known] - training.group_means[groups[is_known]]
-        is_significant = find_significant(differences, sds)
+        differences, is_used, expected_sds = scaled - training.group_means[groups], is_present & is_known[:, None], sds
     else:
         expected = training.group_proportions @ training.group_means
-        differences = scaled - expected
-        total_sds = np.sqrt(sds**2 + training.group_proportions @ (training.group_means - expected) ** 2)
-        is_significant = find_significant(differences, total_sds)
+        differences, is_used = scaled - expected, is_present
+        expected_sds = np.sqrt(sds**2 + training.group_proportions @ (training.group_means - expected) ** 2)
+    is_significant = find_significant(differences, is_used, expected_sds, MIN_SHIFT_STANDARD_ERRORS)
     residuals = training.compute_residuals(scaled)
-    is_beyond_class_mix = is_significant & find_significant(residuals, sds, MIN_FLAGGED_STANDARD_ERRORS)
     return Shift(
-        differences.mean(axis=0) / sds,
+        _compute_means(differences, is_used) / sds,
         is_significant,
         bool(is_known.any()),
-        is_beyond_class_mix,
-        *_compare_missing_rates(training, np.isnan(values), groups),
+        is_significant & find_significant(residuals, is_present, sds, MIN_FLAGGED_STANDARD_ERRORS),
+        *_compare_missing_rates(training, np.isnan(values), is_present, groups),
     )
 
 
@@ -183,15 +191,20 @@ def recenter(
 
 
 def _compare_missing_rates(
-    training: TrainingDistribution, is_missing: BoolArray, groups: IntArray
+    training: TrainingDistribution, is_missing: BoolArray, is_present: BoolArray, groups: IntArray
 ) -> tuple[Float64Array, Float64Array, BoolArray]:
     """Return the new and the training rates, and whether the cohort or one of its classes exceeds its expected rate."""
-    rates, is_higher = is_missing.mean(axis=0), np.zeros(is_missing.shape[1], dtype=bool)
-    comparisons = [(is_missing[groups == group], expected) for group, expected in enumerate(training.missing_rates)]
-    for block, expected in [(is_missing, training.missing_rates.max(axis=0)), *comparisons]:
-        if len(block) >= MIN_COHORT_SIZE:
-            observed, inverse_count = block.mean(axis=0), 1 / len(block) + 1 / training.sample_count
-            pooled = (len(block) * observed + training.sample_count * expected) / (len(block) + training.sample_count)
-            errors = np.sqrt(pooled * (1 - pooled) * inverse_count)
-            is_higher |= observed - expected > np.maximum(MIN_MISSING_RATE_INCREASE, MIN_SHIFT_STANDARD_ERRORS * errors)
-    return rates, training.group_proportions @ training.missing_rates, is_higher
+    is_higher = np.zeros(is_missing.shape[1], dtype=bool)
+    by_group = [(is_present & (groups == group)[:, None], rates) for group, rates in enumerate(training.missing_rates)]
+    for is_used, expected in [(is_present, training.missing_rates.max(axis=0)), *by_group]:
+        observed, counts = _compute_means(is_missing, is_used), is_used.sum(axis=0)
+        pooled = (counts * observed + training.sample_count * expected) / (counts + training.sample_count)
+        errors = np.sqrt(pooled * (1 - pooled) * (1 / counts.clip(1) + 1 / training.sample_count))
+        limits = np.maximum(MIN_MISSING_RATE_INCREASE, MIN_SHIFT_STANDARD_ERRORS * errors)
+        is_higher |= (observed - expected > limits) & (counts >= MIN_COHORT_SIZE)
+    return _compute_means(is_missing, is_present), training.group_proportions @ training.missing_rates, is_higher
+
+
+def _compute_means(values: Float64Array | BoolArray, is_used: BoolArray) -> Float64Array:
+    """Return the mean of each column of `values` over the cells that `is_used` flags; 0 if there are none."""
+    return np.asarray(values.sum(axis=0, where=is_used) / is_used.sum(axis=0).clip(1))

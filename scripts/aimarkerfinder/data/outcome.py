@@ -63,6 +63,10 @@ class Outcome(ABC):
     def require_enough_subjects(self, rows: IntArray) -> None:
         """Raise `InputError` unless the independent samples at the indices `rows` suffice to fit a model."""
 
+    @abstractmethod
+    def count_informative(self, rows: IntArray) -> tuple[int, str]:
+        """Return the count that limits a fit to the samples at the indices `rows`, and the plural of what it counts."""
+
     def compute_weights(self, replicates: IntArray) -> Float64Array:
         """Return a weight per sample; the samples that share an index in `replicates` count once in total."""
         return 1 / np.bincount(replicates)[replicates]

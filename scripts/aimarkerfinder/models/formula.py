@@ -10,6 +10,8 @@ from aimarkerfinder.preprocessing.scaling import Scaler
 from aimarkerfinder.utils.arrays import Float64Array
 
 ShapeName = Literal["linear", "square", "tanh", "bump", "product"]
+# The typical mean and SD of a scaled marker, for each scaling.
+ORIGINS_AND_UNITS = {"z": (0.0, 1.0), "minmax": (0.5, 0.25)}
 
 
 class Shape(NamedTuple):
@@ -38,13 +40,19 @@ class Term:
     width: float = 1.0
 
     def evaluate(self, scaled: Float64Array) -> Float64Array:
-        """Return the (sample_count,) values for `scaled` (sample_count, marker_count)."""
-        return SHAPES[self.shape].function((scaled[:, self.marker_indices].prod(axis=1) - self.center) / self.width)
+        """Return the (sample_count,) values for `scaled` (sample_count, marker_count).
+
+        Here and in `Formula`, `scaled` may have a leading axis of draws, over which each term is averaged.
+        """
+        values = SHAPES[self.shape].function(
+            (scaled[..., self.marker_indices].prod(axis=-1) - self.center) / self.width
+        )
+        return values.mean(axis=0) if values.ndim > 1 else values
 
 
 def evaluate_terms(terms: list[Term], scaled: Float64Array) -> Float64Array:
     """Return the (sample_count, term_count) values of `terms` for `scaled` (sample_count, marker_count)."""
-    return np.array([term.evaluate(scaled) for term in terms]).reshape(len(terms), len(scaled)).T
+    return np.array([term.evaluate(scaled) for term in terms]).reshape(len(terms), scaled.shape[-2]).T
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +87,10 @@ class Formula:
         """Return the scores of normalized `values` (sample_count, marker_count)."""
         return self.compute_scores(scaler.transform(values))
 
+    def average_scores(self, draws: Float64Array, scaler: Scaler) -> Float64Array:
+        """Return the mean scores; see `Predictor`."""
+        return self.compute_scores(draws)
+
     def compute_contributions(self, scaled: Float64Array) -> Float64Array:
         """Split the scores of `scaled` (sample_count, marker_count) by marker; a product is split equally.
 
@@ -87,7 +99,7 @@ class Formula:
         (sample_count, marker_count, output_count)
             The sum over the markers plus `coefficients[0]` is the score.
         """
-        contributions = np.zeros((*scaled.shape, self.coefficients.shape[1]))
+        contributions = np.zeros((*scaled.shape[-2:], self.coefficients.shape[1]))
         for term, coefficients in zip(self.terms, self.coefficients[1:], strict=True):
             for index in term.marker_indices:
                 contributions[:, index] += np.outer(term.evaluate(scaled), coefficients) / len(term.marker_indices)

@@ -10,18 +10,23 @@ from collections.abc import Iterator
 import numpy as np
 
 from aimarkerfinder.data import Outcome
-from aimarkerfinder.models.calibration import center_class_scores, choose_penalty, fit_rescaling
-from aimarkerfinder.models.formula import SHAPES, Formula, ShapeName, Term, evaluate_terms
+from aimarkerfinder.models.calibration import (
+    INCLUDED_PENALTY,
+    Correlations,
+    center_class_scores,
+    choose_penalty,
+    fit_rescaling,
+)
+from aimarkerfinder.models.formula import ORIGINS_AND_UNITS, SHAPES, Formula, ShapeName, Term, evaluate_terms
 from aimarkerfinder.models.linear import fit_linear_model
 from aimarkerfinder.models.losses import Loss
 from aimarkerfinder.stats.columns import standardize
-from aimarkerfinder.utils.arrays import Float64Array
+from aimarkerfinder.utils.arrays import BoolArray, Float64Array
 from aimarkerfinder.utils.formatting import round_significant
 
+# In the units of `ORIGINS_AND_UNITS`.
 SHAPE_CENTERS = np.arange(-8, 9) / 4
 SHAPE_WIDTHS = np.array([0.5, 0.75, 1.0, 1.5, 2.0])
-# The origin and the unit of SHAPE_CENTERS and SHAPE_WIDTHS for each scaling.
-ORIGINS_AND_UNITS = {"z": (0.0, 1.0), "minmax": (0.5, 0.25)}
 # A shape is proposed if its R² on the KAN's curve exceeds that of a line by this much.
 MIN_R2_GAIN = 0.02
 MIN_SHAPE_RANGE = 0.5
@@ -45,7 +50,7 @@ def choose_terms(
 
     Parameters
     ----------
-    scaled : (sample_count, marker_count)
+    scaled : (draw_count, sample_count, marker_count)
     u_shaped_indices
         The markers that start with a square term too.
     proposals
@@ -54,7 +59,7 @@ def choose_terms(
         Rows on which the KAN's interactions are measured.
     kan_scores : (row_count, output_count)
     """
-    marker_count, score_count = scaled.shape[1], max(1, kan_scores.shape[1] - 1)
+    marker_count, score_count = scaled.shape[-1], max(1, kan_scores.shape[1] - 1)
     cost_per_parameter = np.log(loss.effective_sample_count) / 2
 
     def compute_cost(terms: list[Term]) -> float:
@@ -87,22 +92,31 @@ def choose_terms(
     return sorted(terms, key=lambda term: (len(term.marker_indices), term.marker_indices, term.shape))
 
 
-def fit_formula(terms: list[Term], scaled: Float64Array, outcome: Outcome, loss: Loss, correlation: float) -> Formula:
-    """Fit `terms` on `scaled` (sample_count, marker_count), calibrate to the held-out `correlation`, and round."""
-    columns, is_free, penalty = (
-        evaluate_terms(terms, scaled),
-        loss.create_free_mask(len(terms)),
-        choose_penalty(outcome, loss),
-    )
-    fit = fit_linear_model(columns, loss, penalty)
+def fit_formula(
+    terms: list[Term],
+    columns: Float64Array,
+    is_included: BoolArray,
+    outcome: Outcome,
+    loss: Loss,
+    correlations: Correlations,
+) -> Formula:
+    """Fit `terms`, whose values are `columns` (sample_count, term_count); then calibrate and round the coefficients.
+
+    The terms that `is_included` (term_count,) flags are not shrunk.
+    """
+    is_free, penalty = loss.create_free_mask(len(terms)), choose_penalty(outcome, loss)
+    penalties = np.where(is_included, INCLUDED_PENALTY, penalty)
+    fit = fit_linear_model(columns, loss, penalties)
     is_negligible = is_free & (fit.coefficients**2 < MIN_SQUARED_Z * fit.variances)
     # The intercepts stay, and so does each term's largest coefficient: every marker remains in the formula.
     is_negligible[0] = is_negligible[np.arange(len(is_free)), np.abs(fit.coefficients).argmax(axis=1)] = False
     if is_negligible.any():
-        fit = fit_linear_model(columns, loss, penalty, is_free & ~is_negligible)
-    factor, offsets = fit_rescaling(fit.compute_scores(columns), outcome, loss, correlation)
+        fit = fit_linear_model(columns, loss, penalties, is_free & ~is_negligible)
+    marker_scores = columns[:, ~is_included] @ fit.coefficients[1:][~is_included]
+    factor, refitted = fit_rescaling(marker_scores, columns[:, is_included], outcome, loss, correlations)
     coefficients = factor * fit.coefficients
-    coefficients[0] = (coefficients[0] + offsets).round(INTERCEPT_DECIMALS)
+    coefficients[np.r_[True, is_included]] = refitted
+    coefficients[0] = coefficients[0].round(INTERCEPT_DECIMALS)
     round_array = np.vectorize(round_significant)
     return Formula(terms, round_array(coefficients), round_array(factor * np.sqrt(fit.variances)), float(penalty))
 

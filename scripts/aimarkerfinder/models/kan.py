@@ -67,6 +67,10 @@ class Kan:
         """Return the scores of normalized `values` (sample_count, marker_count)."""
         return self.compute_scores(scaler.transform(values))
 
+    def average_scores(self, draws: Float64Array, scaler: Scaler) -> Float64Array:
+        """Return the mean scores; see `Predictor`."""
+        return np.mean([self.compute_scores(scaled) for scaled in draws], axis=0)
+
     def rescale(self, factor: float, offsets: Float64Array) -> "Kan":
         """Return the network whose scores are `factor` times these, plus `offsets` (output_count,)."""
         first, second = self.layers

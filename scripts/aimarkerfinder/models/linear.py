@@ -35,7 +35,7 @@ class LinearFit:
 def fit_linear_model(
     columns: Float64Array,
     loss: Loss,
-    penalty: float = DEFAULT_PENALTY,
+    penalty: float | Float64Array = DEFAULT_PENALTY,
     is_free: BoolArray | None = None,
     offsets: Float64Array | float = 0.0,
 ) -> LinearFit:
@@ -44,6 +44,7 @@ def fit_linear_model(
     Parameters
     ----------
     columns : (sample_count, column_count)
+    penalty : float or (column_count,)
     is_free : (1 + column_count, output_count), optional
         The coefficients to fit; the others are 0. By default, all that `loss` can identify.
     offsets : (sample_count, output_count), optional
@@ -52,7 +53,7 @@ def fit_linear_model(
     mask = loss.create_free_mask(columns.shape[1]) if is_free is None else is_free
     design = np.column_stack([np.ones(len(columns)), columns])
     column_indices, outputs = np.nonzero(mask)
-    penalties = penalty * np.r_[0.0, np.maximum(columns.var(axis=0), 1e-6)][column_indices]
+    penalties = np.r_[0.0, penalty * np.maximum(columns.var(axis=0), 1e-6)][column_indices]
     free_columns = design[:, column_indices]
 
     def unpack(packed: Float64Array) -> Float64Array:

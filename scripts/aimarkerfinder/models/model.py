@@ -7,6 +7,7 @@ import numpy as np
 from aimarkerfinder.config.classify import PREDICTOR_NAMES
 from aimarkerfinder.data import OutcomeKind
 from aimarkerfinder.exceptions import InputError, mark_option
+from aimarkerfinder.models.absence import predict_marginal_scores
 from aimarkerfinder.models.formula import Formula
 from aimarkerfinder.models.kan import Kan
 from aimarkerfinder.models.links import Link, Prediction
@@ -45,8 +46,13 @@ class Model:
         assert self.predictors is not None
         return self.predictors
 
-    def predict(self, values: Float64Array, scaler: Scaler, predictor_name: str = "formula") -> Prediction:
-        """Predict from the markers' normalized `values` (sample_count, marker_count), which `scaler` scales."""
+    def predict(
+        self, values: Float64Array, scaler: Scaler, predictor_name: str = "formula", offsets: Float64Array | None = None
+    ) -> Prediction:
+        """Predict from the markers' normalized `values` (sample_count, marker_count), which `scaler` scales.
+
+        `offsets` are those of `compute_absent_offsets`, if a sample may lack a layer.
+        """
         if predictor_name not in PREDICTOR_NAMES:
             raise InputError(
                 f"{mark_option('classifier')} is {predictor_name!r}. Choose from {format_names(PREDICTOR_NAMES)}."
@@ -54,7 +60,7 @@ class Model:
         if self.predictors is None:
             return self.link.predict_without_markers(len(values))
         predictor: Predictor = getattr(self.predictors, predictor_name)
-        return self.link.predict(predictor.predict_scores(values, scaler), predictor.is_balanced)
+        return self.link.predict(predict_marginal_scores(predictor, values, scaler, offsets), predictor.is_balanced)
 
     def predict_leaf(self, leaf: int) -> Prediction:
         """Return the one-row prediction of the tree's node `leaf`."""

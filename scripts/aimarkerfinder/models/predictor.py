@@ -16,5 +16,8 @@ class Predictor(Protocol):
     def predict_scores(self, values: Float64Array, scaler: Scaler) -> Float64Array:
         """Return the (sample_count, output_count) scores of normalized `values` (sample_count, marker_count)."""
 
+    def average_scores(self, draws: Float64Array, scaler: Scaler) -> Float64Array:
+        """Return the (sample_count, output_count) mean over scaled `draws` (draw_count, sample_count, marker_count)."""
+
     def is_consistent(self, marker_count: int, output_count: int) -> bool:
         """Return whether the arrays are finite and have the shapes that these counts imply."""

@@ -61,6 +61,12 @@ class Trees:
         """Return the (sample_count, output_count) scores of normalized `values` (sample_count, marker_count)."""
         return self.compute_leaf_scores(self.find_leaves(values, scaler))
 
+    def average_scores(self, draws: Float64Array, scaler: Scaler) -> Float64Array:
+        """Return the scores of the mean over all leaves that the draws reach; see `Predictor`."""
+        return self.compute_leaf_scores(
+            np.hstack([self.find_leaves(scaler.inverse_transform(z), scaler) for z in draws])
+        )
+
     def find_leaves(self, values: Float64Array, scaler: Scaler) -> IntArray:
         """Return the (sample_count, tree_count) nodes that normalized `values` (sample_count, marker_count) reach."""
         imputed, rows = scaler.impute(values), np.arange(len(values))[:, None]

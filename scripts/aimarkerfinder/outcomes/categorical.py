@@ -78,6 +78,11 @@ class CategoricalOutcome(Outcome):
                     f"to compare ({mark_option('classes')})."
                 )
 
+    def count_informative(self, rows: IntArray) -> tuple[int, str]:
+        """Count the samples of the class that is rarest at `rows`."""
+        counts = np.bincount(self.labels[rows], minlength=len(self.class_names))
+        return int(counts.min()), f"subjects of class '{self.class_names[counts.argmin()]}'"
+
     def compute_weights(self, replicates: IntArray) -> Float64Array:
         """Give each class the same total weight, shared equally by its groups of `replicates`."""
         group_counts = np.bincount(self.labels[np.unique(replicates, return_index=True)[1]])

@@ -87,6 +87,10 @@ class ContinuousOutcome(Outcome):
         """Return the `outcome` column."""
         return {"outcome": self.values.tolist()}
 
+    def count_informative(self, rows: IntArray) -> tuple[int, str]:
+        """Count the distinct values at `rows`."""
+        return len(np.unique(self.values[rows])), "different outcome values"
+
     def require_enough_subjects(self, rows: IntArray) -> None:
         """Require `MIN_SUBJECTS` samples at `rows`, and an outcome that varies."""
         if not self.is_known.all():

@@ -77,6 +77,10 @@ class SurvivalOutcome(Outcome):
         """Return the `time` and `event` (1 or 0) columns."""
         return {"time": self.times.tolist(), "event": self.events.astype(int).tolist()}
 
+    def count_informative(self, rows: IntArray) -> tuple[int, str]:
+        """Count the events at `rows`."""
+        return int(np.count_nonzero(self.events[rows])), "events"
+
     def require_enough_subjects(self, rows: IntArray) -> None:
         """Require `MIN_EVENTS` events among the samples at `rows`."""
         if not self.is_known.all():

@@ -101,7 +101,9 @@ def _create_job(
 
     data, scaler = training_set.scaled, training_set.scaler
     with limit_threads(1):
-        sampler = NoisySampler.fit(data.values, data.outcome.balance_groups, settings.augment)
+        sampler = NoisySampler.fit(
+            data.impute_from_donors(settings.seed).values, data.outcome.balance_groups, settings.augment
+        )
         loss = create_loss(data.outcome, compute_overlap_weights(data.outcome, data.structure))
         kan = Kan(train_kan(sampler, data.outcome, loss, settings.classify, settings.seed, resources))
     if not isinstance(panel, Panel):
@@ -137,6 +139,7 @@ def _assemble_pipeline(
         partial_dependence=curves,
         distribution=fit_distribution(
             values,
+            dataset.is_absent,
             training_set.scaler,
             outcome.balance_groups,
             [] if is_fold else dataset.sample_ids,

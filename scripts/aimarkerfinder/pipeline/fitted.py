@@ -20,11 +20,12 @@ from aimarkerfinder.config import Settings
 from aimarkerfinder.data import Dataset, Provenance
 from aimarkerfinder.data.decisions import OpenQuestionsError, Question
 from aimarkerfinder.exceptions import InputError, mark_option
+from aimarkerfinder.models.absence import compute_absent_offsets
 from aimarkerfinder.models.links import Prediction
 from aimarkerfinder.models.model import Model
-from aimarkerfinder.preprocessing.inclusion import require_known_levels
+from aimarkerfinder.preprocessing.inclusion import CovariateTerm, require_known_levels
 from aimarkerfinder.preprocessing.normalization import SIZE_FACTOR_COLUMN, TOTAL_COLUMN
-from aimarkerfinder.preprocessing.preprocessor import Preprocessor, merge_scalers, normalize_features
+from aimarkerfinder.preprocessing.preprocessor import Preprocessor, find_absent_cells, merge_scalers, normalize_features
 from aimarkerfinder.preprocessing.scaling import Scaler
 from aimarkerfinder.selection.panel import Panel
 from aimarkerfinder.utils.arrays import BoolArray, Float64Array, IntArray
@@ -42,7 +43,9 @@ class PredictionResult:
     size_factors
         An array per normalized layer, by its name.
     scaled : (sample_count, marker_count)
-        The z-scores from which the formula predicts.
+        The z-scores; 0 in a layer that the sample lacks.
+    scaled_draws : (draw_count, sample_count, marker_count)
+        The formula's input: the z-scores, with the values over which an absent layer is averaged.
     is_measured
         The sample has enough values. If not, its `prediction` is that of a model without markers.
     is_predicted
@@ -56,6 +59,7 @@ class PredictionResult:
     shift: Shift
     size_factors: dict[str, Float64Array]
     scaled: Float64Array
+    scaled_draws: Float64Array
     is_measured: BoolArray
     is_predicted: BoolArray
     is_training_sample: BoolArray
@@ -86,7 +90,7 @@ class FittedPipeline:
             raise ValueError("the preprocessors' feature_ids differ from markers")
         for layer in self.preprocessors:
             layer.scaler.require_consistent(len(layer.feature_ids))
-            if layer.covariate_levels and list(layer.covariate_levels) != layer.feature_ids:
+            if layer.covariate_levels and list(layer.covariate_terms) != layer.feature_ids:
                 raise ValueError("covariate_levels differs from feature_ids")
         self.distribution.require_consistent(self.model.link.output_count, len(self.markers))
         self.model.require_consistent(len(self.markers))
@@ -98,13 +102,18 @@ class FittedPipeline:
 
     @cached_property
     def covariate_levels(self) -> dict[str, list[str]]:
-        """For each marker that is a covariate: the levels that count as 0 and 1, or none if it is numeric."""
+        """The levels of each included covariate, by its name; none for a numeric one."""
         return {name: levels for layer in self.preprocessors for name, levels in layer.covariate_levels.items()}
+
+    @cached_property
+    def covariate_terms(self) -> dict[str, CovariateTerm]:
+        """What each marker that stands for an included covariate encodes."""
+        return {name: term for layer in self.preprocessors for name, term in layer.covariate_terms.items()}
 
     @property
     def measured_markers(self) -> list[str]:
         """The markers that are features, and not covariates."""
-        return [name for name in self.markers if name not in self.covariate_levels]
+        return [name for name in self.markers if name not in self.covariate_terms]
 
     @property
     def profile_features(self) -> list[str]:
@@ -123,7 +132,8 @@ class FittedPipeline:
 
     def predict(self, dataset: Dataset, predictor_name: str = "formula") -> Prediction:
         """Predict every sample of `dataset`, without checks or flags."""
-        return self.model.predict(self.normalize_markers(dataset), self.scaler, predictor_name)
+        is_absent = find_absent_cells(self.preprocessors, dataset, self.markers)
+        return self._predict_values(self.normalize_markers(dataset), is_absent, predictor_name)
 
     def predict_with_flags(
         self,
@@ -143,21 +153,25 @@ class FittedPipeline:
             )
         require_known_levels(dataset, self.covariate_levels)
         is_reference, groups = np.isin(dataset.sample_ids, list(reference_ids)), self._get_groups(dataset)
-        values = measured = self.normalize_markers(dataset)
+        is_absent = find_absent_cells(self.preprocessors, dataset, self.markers)
+        values = measured = np.where(is_absent, np.nan, self.normalize_markers(dataset))
         if is_reference.any():
             expected = self.distribution.group_means[self._complete_reference_groups(groups[is_reference])]
             recentered = recenter(measured, self.scaler, measured[is_reference], expected)
             values = np.where(np.isin(self.markers, self.measured_markers), recentered, measured)
         self._require_same_scale(dataset, values)
 
-        prediction = self.model.predict(values, self.scaler, predictor_name)
-        shift, members = measure_shift(self.distribution, measured, self.scaler, groups), self.distribution.members
-        unmeasured = self._find_unmeasured(dataset, values)
+        prediction = self._predict_values(values, is_absent, predictor_name)
+        shift, members = (
+            measure_shift(self.distribution, measured, is_absent, self.scaler, groups),
+            self.distribution.members,
+        )
+        unmeasured = self._find_unmeasured(dataset, values, is_absent)
         is_measured = ~np.any([np.zeros_like(is_reference), *unmeasured.values()], axis=0)
         refusals = unmeasured | {
             "all markers are outside the training range": find_out_of_range_samples(values, self.scaler),
             "the result depends on a marker that this table often lacks": is_measured
-            & self._find_fill_dependent(values, shift, prediction, predictor_name),
+            & self._find_fill_dependent(values, is_absent, shift, prediction, predictor_name),
         }
         is_training, is_training_subject, is_undecided = members.find_members(
             dataset, measured, self.scaler.transform(measured), shared_names
@@ -169,20 +183,28 @@ class FittedPipeline:
             "subject of the training set": is_training_subject & ~is_training,
             "reference sample": is_reference,
         }
+        for layer in filter(lambda layer: layer.feature_ids, self.preprocessors):
+            sample_masks[f"lacks the layer '{layer.layer}'"] = ~layer.find_present_samples(dataset)
+        scaled = self.scaler.transform(self.scaler.fill_absent(values, is_absent))
         return PredictionResult(
             prediction=self._reset_unmeasured(prediction, is_measured),
-            flags=self._format_flags(values, sample_masks, shift, bool(reference_ids)),
+            flags=self._format_flags(values, is_absent, sample_masks, shift, bool(reference_ids)),
             shift=shift,
             size_factors={
                 layer.layer: layer.compute_size_factors(dataset) for layer in self.preprocessors if layer.normalizer
             },
-            scaled=self.scaler.transform(values),
+            scaled=scaled,
+            scaled_draws=scaled + compute_absent_offsets(is_absent, self.settings.augment.scaling),
             is_measured=is_measured,
             is_predicted=~np.any(list(refusals.values()), axis=0) & bool(self.markers),
             is_training_sample=is_training,
             is_training_subject=is_training_subject,
             is_reference=is_reference,
         )
+
+    def _predict_values(self, values: Float64Array, is_absent: BoolArray, predictor_name: str) -> Prediction:
+        offsets = compute_absent_offsets(is_absent, self.settings.augment.scaling)
+        return self.model.predict(self.scaler.fill_absent(values, is_absent), self.scaler, predictor_name, offsets)
 
     def _get_marker_columns(self, layer: Preprocessor) -> IntArray:
         return np.array([self.markers.index(name) for name in layer.feature_ids], dtype=np.int64)
@@ -216,32 +238,37 @@ class FittedPipeline:
                         f"samples of a known class ({mark_option('reference')})."
                     )
 
-    def _find_unmeasured(self, dataset: Dataset, values: Float64Array) -> dict[str, BoolArray]:
+    def _find_unmeasured(self, dataset: Dataset, values: Float64Array, is_absent: BoolArray) -> dict[str, BoolArray]:
         """Return a mask of the samples for each reason why their values can't be used."""
         masks, rates = dict[str, BoolArray](), self.distribution.missing_rates
         for layer in self.preprocessors:
             if not layer.feature_ids or (layer.covariate_levels and self.measured_markers):
                 continue
             columns, suffix = self._get_marker_columns(layer), f" in the layer '{layer.layer}'" if layer.layer else ""
-            is_unmeasured = find_unmeasured_samples(np.isnan(values[:, columns]), rates[:, columns])
+            is_present = layer.find_present_samples(dataset)
+            is_unmeasured = is_present & find_unmeasured_samples(np.isnan(values[:, columns]), rates[:, columns])
             masks[f"too few markers were measured{suffix}"] = is_unmeasured
             if layer.normalizer:
                 is_incomplete = layer.normalizer.find_incomplete_profiles(dataset)
                 is_incomplete |= np.isnan(layer.compute_size_factors(dataset))
-                masks[f"the profile{suffix} is too empty to normalise"] = is_incomplete & ~is_unmeasured
+                masks[f"the profile{suffix} is too empty to normalise"] = is_present & is_incomplete & ~is_unmeasured
+        if self.measured_markers:
+            is_feature = np.isin(self.markers, self.measured_markers)
+            masks["no layer with markers was measured"] = np.asarray(is_absent[:, is_feature].all(axis=1))
         return masks
 
     def _find_fill_dependent(
-        self, values: Float64Array, shift: Shift, prediction: Prediction, predictor_name: str
+        self, values: Float64Array, is_absent: BoolArray, shift: Shift, prediction: Prediction, predictor_name: str
     ) -> BoolArray:
         """Flag the samples whose label changes if an often missing marker has another group's mean, not its fill.
 
         Where a marker is missing far more often than in training, a missing value no longer means what it did there.
         """
-        is_unknown, is_dependent = np.isnan(values) & shift.is_missing_more, np.zeros(len(values), dtype=bool)
+        is_unknown = np.isnan(values) & ~is_absent & shift.is_missing_more
+        is_dependent = np.zeros(len(values), dtype=bool)
         if prediction.labels is not None and is_unknown.any():
             for means in self.scaler.inverse_transform(self.distribution.group_means):
-                alternative = self.model.predict(np.where(is_unknown, means, values), self.scaler, predictor_name)
+                alternative = self._predict_values(np.where(is_unknown, means, values), is_absent, predictor_name)
                 is_dependent |= alternative.labels != prediction.labels
         return is_dependent
 
@@ -256,7 +283,12 @@ class FittedPipeline:
         return Prediction(**arrays)
 
     def _format_flags(
-        self, values: Float64Array, sample_masks: dict[str, BoolArray], shift: Shift, is_recentered: bool
+        self,
+        values: Float64Array,
+        is_absent: BoolArray,
+        sample_masks: dict[str, BoolArray],
+        shift: Shift,
+        is_recentered: bool,
     ) -> list[str]:
         if not self.markers:
             return ["no markers were found"] * len(values)
@@ -270,6 +302,7 @@ class FittedPipeline:
         }
         flags = [[text for text, mask in sample_masks.items() if mask[row]] for row in range(len(values))]
         for text, mask in marker_masks.items():
+            mask = mask & ~is_absent
             for row in np.flatnonzero(mask.any(axis=1)):
                 flags[row].append(f"{text}: {', '.join(itertools.compress(self.markers, mask[row]))}")
         return list(map("; ".join, flags))

@@ -6,7 +6,8 @@ import numpy as np
 
 from aimarkerfinder.analysis.partial_dependence import PartialDependence, compute_partial_dependence
 from aimarkerfinder.config import Settings
-from aimarkerfinder.models.calibration import cross_validate_correlation, fit_rescaling
+from aimarkerfinder.models.absence import compute_absent_offsets
+from aimarkerfinder.models.calibration import Correlations, estimate_correlations, fit_rescaling
 from aimarkerfinder.models.convergence import collect_solver_cautions
 from aimarkerfinder.models.formula import evaluate_terms
 from aimarkerfinder.models.formula_fitting import choose_terms, fit_formula, propose_shapes
@@ -18,6 +19,7 @@ from aimarkerfinder.models.weighting import compute_fitting_weights
 from aimarkerfinder.preprocessing.augmentation import NoisySampler
 from aimarkerfinder.preprocessing.scaled_data import ScaledData
 from aimarkerfinder.preprocessing.scaling import Scaler
+from aimarkerfinder.utils.arrays import Float64Array
 from aimarkerfinder.utils.random import create_rng
 from aimarkerfinder.utils.threads import limit_threads
 
@@ -26,7 +28,7 @@ INTERACTION_ROW_COUNT = 256
 
 @dataclass(frozen=True, eq=False)
 class PredictorJob:
-    """`scaler` gave `data` of the markers. `correlation` is the selection's held-out one, or NaN if it has none.
+    """`scaler` gave `data` of the markers. `correlation` is `Panel.held_out_correlation`, or NaN.
 
     The markers at `u_shaped_indices` were selected for their distance from the median.
     """
@@ -57,24 +59,25 @@ def _fit_model(job: PredictorJob) -> tuple[Model, PartialDependence]:
     curves = compute_partial_dependence(kan.compute_scores, sampler, seed)
     proposals = propose_shapes(curves.points, curves.scores, settings.augment.scaling)
     noisy = sampler.draw(INTERACTION_ROW_COUNT, create_rng(seed, "formula"))[1]
-    terms = choose_terms(data.values, loss, job.u_shaped_indices, proposals, noisy, kan.compute_scores(noisy))
-    correlation = job.correlation
-    if np.isnan(correlation):
-        correlation = cross_validate_correlation(
-            evaluate_terms(terms, data.values), outcome, data.structure, weights, seed
-        )
-    formula = fit_formula(terms, data.values, outcome, loss, correlation)
+    draws = data.values + compute_absent_offsets(data.is_absent, settings.augment.scaling)
+    terms = choose_terms(draws, loss, job.u_shaped_indices, proposals, noisy, kan.compute_scores(noisy))
+    columns = evaluate_terms(terms, draws)
+    is_included = np.array([np.isin(term.marker_indices, data.included_columns).all() for term in terms])
+    correlations = estimate_correlations(columns, is_included, outcome, data.structure, weights, job.correlation, seed)
+    formula = fit_formula(terms, columns, is_included, outcome, loss, correlations)
 
-    factor, offsets = fit_rescaling(kan.compute_scores(data.values), outcome, loss, correlation)
+    def calibrate(scores: Float64Array) -> tuple[float, Float64Array]:
+        whole = Correlations(correlations.total, correlations.total)
+        factor, (offsets,) = fit_rescaling(scores, scores[:, :0], outcome, loss, whole)
+        return factor, offsets
+
+    complete = data.impute_from_donors(seed)
+    factor, offsets = calibrate(kan.compute_scores(complete.values))
     kan, curves = kan.rescale(factor, offsets), replace(curves, scores=factor * curves.scores)
-    forest, tree = (fit(data, job.scaler, settings.classify, seed) for fit in (fit_forest, fit_tree))
+    forest, tree = (fit(complete, job.scaler, settings.classify, seed) for fit in (fit_forest, fit_tree))
     if outcome_type.rescales_trees:
-        values = job.scaler.inverse_transform(data.values)
-        forest, tree = (
-            trees.rescale(*fit_rescaling(trees.predict_scores(values, job.scaler), outcome, loss, correlation))
-            for trees in (forest, tree)
-        )
-    link = outcome_type.fit_link(
-        outcome, formula.compute_scores(data.values), data.structure.weights, settings.classify, correlation
-    )
+        values = job.scaler.inverse_transform(complete.values)
+        forest, tree = (trees.rescale(*calibrate(trees.predict_scores(values, job.scaler))) for trees in (forest, tree))
+    scores = formula.compute_scores(draws)
+    link = outcome_type.fit_link(outcome, scores, data.structure.weights, settings.classify, correlations.total)
     return Model(link, Predictors(formula, kan, forest, tree)), curves

@@ -2,6 +2,9 @@
 
 from typing import Any
 
+import numpy as np
+
+from aimarkerfinder.models.absence import compute_absent_offsets
 from aimarkerfinder.models.expressions import format_sum, quote_name
 from aimarkerfinder.models.formula import SHAPES, Formula, Term
 from aimarkerfinder.models.trees import LEAF, Bounds
@@ -10,6 +13,8 @@ from aimarkerfinder.preprocessing.descriptions import describe_size_factor
 from aimarkerfinder.preprocessing.normalization import Normalizer
 from aimarkerfinder.preprocessing.scaling import Scaler
 from aimarkerfinder.utils.formatting import format_number
+
+ABSENT_TERM_DECIMALS = 9
 
 
 def format_formula(fitted: FittedPipeline) -> str:
@@ -28,15 +33,26 @@ def format_formula(fitted: FittedPipeline) -> str:
                 if is_additive
                 else (f"{value} / {symbol}", f"{fill}*{symbol}")
             )
-        if levels := fitted.covariate_levels.get(name):
-            lines.append(f"# {quote_name(name)} is 0 for {quote_name(levels[0])} and 1 for {quote_name(levels[1])}.")
+        if (term := fitted.covariate_terms.get(name)) and term.levels:
+            others = " or ".join(quote_name(level) for level in term.levels if level != term.level)
+            lines.append(
+                f"# x{index + 1} is 1 if {quote_name(term.name)} is {quote_name(term.level)}, and 0 if it is {others}."
+            )
         lines.append(f"x{index + 1} = {quote_name(name)}, or {fill} if missing")
         # The size factor of a ratio model needs every x before any z.
         (scaling_lines if has_ratios else lines).append(f"z{index + 1} = {format_scaling(fitted.scaler, index, value)}")
     for symbol, normalizer in normalizers.items():
         if normalizer.method == "ratios":
             lines += _format_ratio_lines(symbol, normalizer, fitted.markers)
-    lines += [*scaling_lines, "", "# Scores", *format_score_lines(fitted), "", *fitted.model.link.format_link_lines()]
+    lines += [
+        *scaling_lines,
+        *_format_absence_lines(fitted),
+        "",
+        "# Scores",
+        *format_score_lines(fitted),
+        "",
+        *fitted.model.link.format_link_lines(),
+    ]
     return "\n".join(lines) + "\n"
 
 
@@ -111,6 +127,23 @@ def get_size_factor_symbols(fitted: FittedPipeline) -> list[str]:
     pairs = zip(get_normalizers(fitted), normalized, strict=True)
     symbols = {name: symbol for symbol, preprocessor in pairs for name in preprocessor.feature_ids}
     return [symbols.get(name, "") for name in fitted.markers]
+
+
+def _format_absence_lines(fitted: FittedPipeline) -> list[str]:
+    """State the value of each term of a layer for a sample that lacks it, if the markers span several layers."""
+    layers = [layer for layer in fitted.preprocessors if layer.feature_ids and not layer.covariate_levels]
+    terms, scaler, lines = fitted.model.get_predictors().formula.terms, fitted.scaler, []
+    for layer in layers if len(layers) > 1 else ():
+        is_absent = np.isin([fitted.markers], layer.feature_ids)
+        offsets = compute_absent_offsets(is_absent, fitted.settings.augment.scaling)
+        draws = scaler.transform(scaler.absent_fill[None]) + offsets
+        values = (
+            f"{format_term(term)} = {format_number(round(term.evaluate(draws)[0], ABSENT_TERM_DECIMALS))}"
+            for term in terms
+            if is_absent[0, term.marker_indices].all()
+        )
+        lines.append(f"# For a sample that lacks the layer {quote_name(layer.layer)}: {', '.join(values)}")
+    return lines
 
 
 def _format_ratio_lines(symbol: str, normalizer: Normalizer, markers: list[str]) -> list[str]:

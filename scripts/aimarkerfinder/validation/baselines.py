@@ -8,16 +8,18 @@ import numpy as np
 
 from aimarkerfinder.config import Settings
 from aimarkerfinder.data import Dataset
+from aimarkerfinder.models.absence import compute_absent_offsets, predict_marginal_scores
+from aimarkerfinder.models.formula import Term, evaluate_terms
 from aimarkerfinder.models.linear import DEFAULT_PENALTY, create_loss, fit_linear_model
 from aimarkerfinder.models.outcome_type import get_outcome_type
 from aimarkerfinder.models.predictor import Predictor
 from aimarkerfinder.models.weighting import compute_fitting_weights
 from aimarkerfinder.pipeline.augment import TrainingSet
-from aimarkerfinder.preprocessing.preprocessor import normalize_features
+from aimarkerfinder.preprocessing.preprocessor import find_absent_cells, normalize_features
 from aimarkerfinder.preprocessing.scaled_data import ScaledData
 from aimarkerfinder.preprocessing.scaling import Scaler
 from aimarkerfinder.stats.association import select_top_features
-from aimarkerfinder.utils.arrays import Float64Array, IntArray
+from aimarkerfinder.utils.arrays import BoolArray, Float64Array, IntArray
 from aimarkerfinder.validation import proximal
 from aimarkerfinder.validation.lasso import create_batch_loss, fit_lasso
 from aimarkerfinder.validation.results import COVARIATE_MODELS, FoldPrediction
@@ -29,18 +31,23 @@ CURVE_TOLERANCE = 3e-4
 
 @dataclass(frozen=True, eq=False)
 class Baselines:
-    """`train` is a fold's training data, which `scaler` scaled. `test_values` are normalized, but not scaled."""
+    """`train` is a fold's training data, which `scaler` scaled. `test_values` are normalized, but not scaled.
+
+    `is_test_absent` flags their cells in a layer that the sample lacks.
+    """
 
     train: ScaledData
     scaler: Scaler
     test_values: Float64Array
+    is_test_absent: BoolArray
     settings: Settings
 
     @classmethod
     def from_training_set(cls, training_set: TrainingSet, test: Dataset) -> "Baselines":
         """Normalize the held-out samples `test` as `training_set` was."""
-        test_values = normalize_features(training_set.preprocessors, test, training_set.dataset.feature_ids)
-        return cls(training_set.scaled, training_set.scaler, test_values, training_set.settings)
+        arguments = training_set.preprocessors, test, training_set.dataset.feature_ids
+        test_values, is_absent = normalize_features(*arguments), find_absent_cells(*arguments)
+        return cls(training_set.scaled, training_set.scaler, test_values, is_absent, training_set.settings)
 
     @property
     def all_columns(self) -> IntArray:
@@ -59,9 +66,14 @@ class Baselines:
 
     def predict_linear(self, columns: IntArray, squared_indices: Sequence[int] = ()) -> FoldPrediction:
         """Fit a ridge model to the features at `columns`, and to the squares of those at `columns[squared_indices]`."""
+        terms = [Term("linear", (index,)) for index in range(len(columns))]
+        terms += [Term("square", (index,)) for index in squared_indices]
         train_columns, test_columns = (
-            np.hstack([values, values[:, list(squared_indices)] ** 2])
-            for values in (self.train.values[:, columns], self.scale_test(columns))
+            evaluate_terms(terms, values + compute_absent_offsets(is_absent, self.settings.augment.scaling))
+            for values, is_absent in (
+                (self.train.values[:, columns], ~self.train.has_layer[:, self.train.layer_indices[columns]]),
+                (self.scale_test(columns), self.is_test_absent[:, columns]),
+            )
         )
         return self._predict_ridge(train_columns, test_columns, self._weights, len(columns))
 
@@ -83,13 +95,15 @@ class Baselines:
             return self.predict_linear(columns)
         data = self.train if len(columns) == len(self.train.feature_ids) else self.train.take_features(columns)
         scaler, seed = self.scaler.take(columns), self.settings.seed
+        data = data.impute_from_donors(seed)
         if tree_count:
             return self.predict_with(fit_untuned_forest(data, scaler, tree_count, seed), columns)
         return self.predict_with(fit_forest(data, scaler, self.settings.classify, seed), columns)
 
     def predict_with(self, predictor: Predictor, columns: IntArray) -> FoldPrediction:
         """Apply a `predictor` that was fitted to the features at `columns`."""
-        scores = predictor.predict_scores(self.test_values[:, columns], self.scaler.take(columns))
+        offsets = compute_absent_offsets(self.is_test_absent[:, columns], self.settings.augment.scaling)
+        scores = predict_marginal_scores(predictor, self.test_values[:, columns], self.scaler.take(columns), offsets)
         return self.convert_scores(scores, len(columns), is_balanced=predictor.is_balanced)
 
     def predict_size_curve(self, ranking: IntArray) -> dict[int, FoldPrediction]:

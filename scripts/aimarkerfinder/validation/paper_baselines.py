@@ -29,7 +29,7 @@ def predict_kan(baselines: Baselines, resources: Resources) -> dict[str, FoldPre
     """Fit a KAN to all features, unless there are more than `MAX_KAN_FEATURES`."""
     from aimarkerfinder.nn.kan_training import train_kan
 
-    train, settings = baselines.train, baselines.settings
+    train, settings = baselines.train.impute_from_donors(baselines.settings.seed), baselines.settings
     if len(train.feature_ids) > MAX_KAN_FEATURES:
         return {}
     sampler = NoisySampler.fit(train.values, train.outcome.balance_groups, settings.augment)
@@ -47,7 +47,7 @@ def predict_tree_and_svms(
     from sklearn.svm import SVC
 
     train, settings, columns = baselines.train, baselines.settings, baselines.all_columns
-    tree = fit_tree(train, baselines.scaler, settings.classify, settings.seed)
+    tree = fit_tree(train.impute_from_donors(settings.seed), baselines.scaler, settings.classify, settings.seed)
     predictions, test_values = (
         {"tree_all_features": baselines.predict_with(tree, columns)},
         baselines.scale_test(columns),
@@ -69,7 +69,8 @@ def predict_rfe(baselines: Baselines) -> tuple[FoldPrediction, dict[int, FoldPre
     labels, correct_weights = train.outcome.strata, np.zeros(len(curve))
     for is_test in split_inner_folds(labels, train.structure, baselines.settings.seed):
         test_values = baselines.scaler.inverse_transform(train.values[is_test])
-        inner = replace(baselines, train=train.take_samples(np.flatnonzero(~is_test)), test_values=test_values)
+        inner_train, is_absent = train.take_samples(np.flatnonzero(~is_test)), train.is_absent[is_test]
+        inner = replace(baselines, train=inner_train, test_values=test_values, is_test_absent=is_absent)
         is_correct = [item.prediction.labels == labels[is_test] for item in _compute_elimination_curve(inner).values()]
         correct_weights += np.array(is_correct) @ train.structure.weights[is_test]
     return list(curve.values())[correct_weights.argmax()], curve
