@@ -40,7 +40,8 @@ class Rescaling(NamedTuple):
 
 def choose_penalty(outcome: Outcome, loss: Loss) -> float:
     """Return the ridge penalty for the markers of a formula that fits `outcome` with `loss`."""
-    return get_outcome_type(outcome.kind).ridge_penalty * loss.effective_sample_count / loss.dispersion
+    outcome_type = get_outcome_type(outcome.kind)
+    return outcome_type.base_penalty + outcome_type.ridge_penalty * loss.effective_sample_count / loss.dispersion
 
 
 def center_class_scores(scores: Float64Array) -> Float64Array:

@@ -29,8 +29,10 @@ class OutcomeType[OutcomeT: Outcome](ABC):
         The `kind` of its outcome and its link, and the name of its subpackage.
     linear_model_name
         The name of the baseline that fits its loss to the markers.
-    ridge_penalty
-        The formula's penalty, per unit of `Loss.effective_sample_count`.
+    ridge_penalty, base_penalty
+        The penalty on the formula's markers: its part per unit of `Loss.effective_sample_count`, and its constant part.
+    has_noisy_scores
+        Whether `Outcome.scores` measure the outcome with so much noise that selection denoises them first.
     setting_names
         The settings of the classify step that apply to this type only.
     stored_keys
@@ -42,6 +44,8 @@ class OutcomeType[OutcomeT: Outcome](ABC):
     kind: ClassVar[OutcomeKind]
     linear_model_name: ClassVar[str]
     ridge_penalty: ClassVar[float]
+    base_penalty: ClassVar[float] = 0.0
+    has_noisy_scores: ClassVar[bool] = False
     setting_names: ClassVar[tuple[str, ...]] = ()
     stored_keys: ClassVar[dict[type, str]]
     rescales_trees: ClassVar[bool] = False

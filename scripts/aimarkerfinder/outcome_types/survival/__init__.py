@@ -20,6 +20,9 @@ class SurvivalType(OutcomeType[SurvivalOutcome]):
     kind = SurvivalOutcome.kind
     linear_model_name = "cox"
     ridge_penalty = 1.5
+    # A normal prior with an SD of 0.06 on each marker's log hazard ratio per SD.
+    base_penalty = 300.0
+    has_noisy_scores = True
     setting_names = ("horizon",)
     stored_keys: ClassVar[dict[type, str]] = {
         SurvivalOutcome: "times events",
