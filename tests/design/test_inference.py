@@ -8,7 +8,7 @@ from aimarkerfinder.data.decisions import DecisionLog
 from aimarkerfinder.data.structure import factorize
 from aimarkerfinder.design import infer_design
 from aimarkerfinder.design.groupings import slice_names
-from aimarkerfinder.exceptions import InputError
+from aimarkerfinder.exceptions import InputError, mark_option
 from aimarkerfinder.outcomes import CategoricalOutcome, ContinuousOutcome, SurvivalOutcome
 
 ROWS = np.arange(60)
@@ -308,3 +308,13 @@ def test_qc_samples_get_the_batches_and_run_order_of_their_table():
     inferred, _ = infer(simulate_shift(IS_SECOND), columns={"Run order": ROWS + 2}, names=names)
     design = inferred.describe_controls(["plate1_QC", "plate0_QC"], {"Run order": ["1", ""]})
     assert (design.batches, design.run_order) == (["plate1", "plate0"], ["1", ""])
+
+
+def test_neither_answer_about_a_further_batch_loses_the_certain_one():
+    plates = ROWS // 30
+    logs = simulate_shift(IS_SECOND) + simulate_shift(plates, seed=1) / 2
+    columns = {"Plate": plates + 1, "Serie": np.where(IS_SECOND, "K7", "K9")}
+    (question,) = infer(logs, columns=columns)[1].questions
+    assert "'detected'" in question.text
+    assert mark_option("exclude") in question.text
+    assert_same_groups(infer(logs, columns=columns, batch_column="detected")[0].design.batches, 2 * plates + IS_SECOND)

@@ -12,8 +12,8 @@ from aimarkerfinder.design.similarity import SampleSimilarity
 from aimarkerfinder.exceptions import mark_option
 from aimarkerfinder.utils.arrays import IntArray
 
-# As the value of a column option: turn the search off.
-NO_COLUMN = "none"
+# Values of a column option: no search, and acceptance of the grouping that a question asked about.
+NO_COLUMN, DETECTED = "none", "detected"
 # The least z score of a grouping's excess correlation, with and without a heading or label that suggests its role.
 MIN_HINTED_Z_SCORE, MIN_Z_SCORE = 3.0, 5.0
 # A technical factor shifts most features, and a biological one a minority. This is the median feature's adjusted R².
@@ -74,7 +74,10 @@ class Evidence:
             and self.similarity.compute_median_r2(groups, np.unique(subjects, return_index=True)[1]) >= MIN_MEDIAN_R2
         )
 
-    def ask(self, topic: str, option: str, grouping: Grouping, question: str) -> None:
-        """Ask a yes-or-no `question`, whose answers are to set `option` to `grouping` or to no column."""
-        answers = f"If so, set {mark_option(option)} to '{grouping.option_value}'; if not, set it to '{NO_COLUMN}'."
-        self.log.ask(topic, f"{question} {answers}", option)
+    def ask(self, topic: str, option: str, grouping: Grouping, question: str, known: Grouping | None = None) -> None:
+        """Ask a yes-or-no `question` about `grouping`. Both answers, values of `option`, keep the `known` grouping."""
+        if_so = grouping.heading if grouping.heading and not known else DETECTED
+        if_not = f"set it to '{known.heading if known and known.heading else NO_COLUMN}'"
+        if known and grouping.heading:
+            if_not = f"leave the column out ({mark_option('exclude')})"
+        self.log.ask(topic, f"{question} If so, set {mark_option(option)} to '{if_so}'; if not, {if_not}.", option)

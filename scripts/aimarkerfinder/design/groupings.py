@@ -15,8 +15,6 @@ TOKEN_PATTERN = re.compile(r"\d+|[^\W\d_]+")
 # The bounds of the token slices that are tried, as indices from the start or from the end of a name.
 SLICE_STARTS = (0, 1, 2, 3, 4, 5, 6, -5, -4, -3, -2, -1)
 SLICE_STOPS = (None, -1, -2, -3, -4, 8, 7, 6, 5, 4, 3, 2, 1)
-# As the value of a column option: accept the grouping that the sample names or the profiles suggest.
-DETECTED = "detected"
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,11 +57,6 @@ class Grouping:
     def origin(self) -> str:
         """The source, for messages."""
         return f"column '{self.heading}'" if self.heading else "the sample names" if self.name_slice else "the profiles"
-
-    @property
-    def option_value(self) -> str:
-        """The value of a column option that selects this grouping."""
-        return self.heading or DETECTED
 
 
 def is_nested(inner: IntArray, outer: IntArray) -> bool:

@@ -8,8 +8,8 @@ import numpy as np
 from aimarkerfinder.data import Dataset, StudyDesign
 from aimarkerfinder.data.decisions import DecisionLog
 from aimarkerfinder.design.batches import find_batches, find_doubtful_batch
-from aimarkerfinder.design.evidence import NO_COLUMN, Evidence
-from aimarkerfinder.design.groupings import DETECTED, Grouping, slice_names
+from aimarkerfinder.design.evidence import DETECTED, NO_COLUMN, Evidence
+from aimarkerfinder.design.groupings import Grouping, slice_names
 from aimarkerfinder.design.run_order import find_run_order, parse_positions, read_injection_numbers
 from aimarkerfinder.design.subjects import find_subject_column, merge_replicates
 from aimarkerfinder.exceptions import InputError, mark_option
@@ -111,9 +111,10 @@ def infer_design(
                 f"The outcome differs between {_describe_groups(doubtful)} in {doubtful.origin}. Were they collected, "
                 "prepared or measured separately, as batches?"
             )
-            # Naming a column would replace the batches that are certain.
-            evidence.ask("batches", "batch_column", Grouping([]) if parts else doubtful, question)
-    if not order_column and (order := find_run_order(evidence, _get_batch_indices(batches, dataset), subject_indices)):
+            evidence.ask("batches", "batch_column", doubtful, question, batches)
+    if order_column is None and (
+        order := find_run_order(evidence, _get_batch_indices(batches, dataset), subject_indices)
+    ):
         _assign_role(evidence, "run order", "order_column", order, "drift along it is adjusted for, within each batch")
 
     design = replace(

@@ -77,7 +77,7 @@ def merge_replicates(evidence: Evidence, subjects: Grouping | None, accepts_doub
         )
         if not certain and not accepts_doubtful:
             question = f"There are {grouping.group_count} groups in {grouping.origin}: {reason}. Is each group "
-            evidence.ask("subjects", "subject_column", grouping, question + "one animal, person or culture?")
+            evidence.ask("subjects", "subject_column", grouping, question + "one animal, person or culture?", subjects)
             break
         merged = _merge_groups(known, grouping.indices)
         if not is_merged or merged.max() + 1 >= MIN_GROUP_COUNT:
