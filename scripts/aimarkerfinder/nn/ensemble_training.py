@@ -10,7 +10,7 @@ from aimarkerfinder.nn.ensemble import Ensemble
 from aimarkerfinder.preprocessing.augmentation import NoisySampler
 from aimarkerfinder.preprocessing.scaled_data import ScaledData
 from aimarkerfinder.stats.decomposition import compute_principal_components
-from aimarkerfinder.stats.screening import adjust_features, linearize_features
+from aimarkerfinder.stats.screening import get_adjusted_features, linearize_features
 from aimarkerfinder.utils.arrays import Float32Array, Float64Array, IntArray
 from aimarkerfinder.utils.progress import track_progress
 from aimarkerfinder.utils.random import create_rng
@@ -48,7 +48,7 @@ class EnsembleOptimizer:
 def train_ensemble(data: ScaledData, settings: Settings) -> TrainedAutoencoder:
     """Train each member to predict the outcome's scores and the clean row's principal components from a noisy row."""
     options, rng = settings.train, create_rng(settings.seed, "autoencoder")
-    features = adjust_features(data, settings.augment.pairing == "within")
+    features = get_adjusted_features(data, settings.augment.pairing == "within")
     columns = features.select_best_columns(options.screened_features)
     values, score_count = features.values.take(columns, axis=1).astype(float), features.scores.shape[1]
     # The member weights balance the classes, so oversampled rows would only add time.

@@ -97,9 +97,7 @@ class ForwardSearch:
             return InnerFolds(training_weights, test_weights, columns, correlations, is_denoised)
 
         folds = trace_folds(features.scores, is_denoised=False)
-        if not getattr(
-            get_outcome_type(self.data.outcome.kind), "has_noisy_scores", self.data.outcome.kind == "survival"
-        ):
+        if not get_outcome_type(self.data.outcome.kind).has_noisy_scores:
             return folds
         predictions = predict_teacher(features, training_weights)
         if is_signal_sparse(features, predictions, test_weights, float(folds.correlations.max())):

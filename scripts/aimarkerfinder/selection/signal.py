@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -19,7 +18,7 @@ from aimarkerfinder.stats.permutation import (
 from aimarkerfinder.stats.screening import (
     AdjustedFeatures,
     ColumnSet,
-    adjust_features,
+    get_adjusted_features,
     compute_layer_penalties,
     iter_column_sets,
 )
@@ -43,10 +42,10 @@ class SignalTest:
     within_subjects: bool
     result: PermutationResult
 
-    @cached_property
+    @property
     def features(self) -> AdjustedFeatures:
         """The input of the search."""
-        return adjust_features(self.data, self.within_subjects)
+        return get_adjusted_features(self.data, self.within_subjects)
 
     def get_verdict(self, significance: float) -> Verdict:
         """Return the verdict at the level `significance`; if that is 1, at the default level."""

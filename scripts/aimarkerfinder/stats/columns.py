@@ -13,7 +13,11 @@ def encode_one_hot(labels: IntArray) -> Float64Array:
 def compute_group_means(values: Float32Array | Float64Array, groups: IntArray) -> Float64Array:
     """Average the rows of `values` (sample_count, column_count) by `groups` (sample_count,), numbered from 0."""
     counts = np.bincount(groups)
-    return np.add.reduceat(values[np.argsort(groups, kind="stable")], np.cumsum(counts) - counts) / counts[:, None]
+    if len(counts) == 1:
+        return values.mean(axis=0, dtype=float, keepdims=True)
+    ordered = values[np.argsort(groups, kind="stable")]
+    sums = ordered if len(counts) == len(groups) else np.add.reduceat(ordered, np.cumsum(counts) - counts)
+    return sums / counts[:, None]
 
 
 def standardize[Values: (Float32Array, Float64Array)](values: Values) -> Values:

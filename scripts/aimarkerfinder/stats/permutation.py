@@ -173,10 +173,19 @@ def _match_by_rank(structure: SampleStructure, keys: Float64Array, scores: Float
 
     Pairs are formed within the blocks of `draw_permutations`, whose result this returns. `keys` are in [0, 1).
     """
-    blocks = np.where(structure.has_partner, structure.subjects, -1 - structure.batches)[structure.first_replicates]
-    permutations = np.empty(keys.shape, dtype=np.int64)
-    np.put_along_axis(permutations, np.argsort(blocks + keys), np.lexsort((*scores.T, blocks))[None], axis=1)
-    return permutations
+    subjects = structure.batches.max() + 1 + structure.subjects
+    blocks = np.where(structure.has_partner, subjects, structure.batches)[structure.first_replicates]
+    # Sorting the keys with each group's index in their lowest bits is six times as fast as `argsort`.
+    index_mask = 2 ** len(blocks).bit_length() - 1
+    order = (blocks + keys).view(np.int64)
+    order &= ~index_mask
+    order |= np.arange(len(blocks))
+    order.sort()
+    order &= index_mask
+    order += len(blocks) * np.arange(len(keys))[:, None]
+    permutations = np.empty(keys.size, dtype=np.int64)
+    permutations[order] = np.lexsort((*scores.T, blocks))
+    return permutations.reshape(keys.shape)
 
 
 def _scale(targets: Float32Array, residualizer: Residualizer, group_count: int) -> Float32Array:

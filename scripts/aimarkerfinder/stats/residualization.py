@@ -46,7 +46,8 @@ class Residualizer:
 
     def compute_residuals(self, values: Float32Array | Float64Array) -> Float64Array:
         """Return the residuals of `values` (row_count, column_count)."""
-        residuals = values - compute_group_means(values, self.blocks)[self.blocks]
+        means = compute_group_means(values, self.blocks)
+        residuals = values - (means[self.blocks] if len(means) > 1 else means)
         residuals -= self.basis @ (self.basis.T @ residuals)
         # Zero the columns whose residual is below RESIDUAL_RTOL; standardizing them would amplify round-off.
         residuals[:, np.abs(residuals).max(axis=0) <= RESIDUAL_RTOL * np.abs(values).max(axis=0)] = 0

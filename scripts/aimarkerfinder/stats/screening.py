@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -93,6 +94,9 @@ class AdjustedFeatures:
         return np.sort(np.argsort(self.penalties - self.r_squared, kind="stable")[:count])
 
 
+_adjusted_features: WeakKeyDictionary[FeatureTable, dict[bool, AdjustedFeatures]] = WeakKeyDictionary()
+
+
 def iter_column_sets(table: FeatureTable, within_subjects: bool) -> Iterator[ColumnSet]:
     """Divide the columns of `table` by the samples that have them. A layer that no sample has is left out."""
     layers_by_adjuster: dict[Adjuster, BoolArray] = {}
@@ -103,6 +107,14 @@ def iter_column_sets(table: FeatureTable, within_subjects: bool) -> Iterator[Col
     for adjuster, is_member in layers_by_adjuster.items():
         if len(columns := np.flatnonzero(is_member[table.layer_indices])):
             yield ColumnSet(columns, adjuster)
+
+
+def get_adjusted_features(table: FeatureTable, within_subjects: bool) -> AdjustedFeatures:
+    """Return the result of `adjust_features`, which the train and select steps share for as long as `table` exists."""
+    results = _adjusted_features.setdefault(table, {})
+    if within_subjects not in results:
+        results[within_subjects] = adjust_features(table, within_subjects)
+    return results[within_subjects]
 
 
 def adjust_features(table: FeatureTable, within_subjects: bool) -> AdjustedFeatures:
