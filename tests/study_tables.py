@@ -2,10 +2,11 @@
 
 import numpy as np
 import pandas as pd
+import pytest
 
-from aimarkerfinder.io.readers.new_samples import read_new_samples
+from aimarkerfinder.data.decisions import OpenQuestionsError
 from aimarkerfinder.io.readers.options import ReaderOptions
-from aimarkerfinder.io.readers.reader import read_dataset
+from aimarkerfinder.io.readers.study import read_dataset, read_new_samples
 
 
 def simulate_logs(rng, sample_count, feature_count):
@@ -50,6 +51,12 @@ class StudyFiles:
 
     def read(self, tables, sheet=None, **options):
         return read_dataset(*self._save_inputs(tables, sheet, options))
+
+    def list_questions(self, tables, sheet=None, **options):
+        """Return the topic and the setting of each question that stops the reading."""
+        with pytest.raises(OpenQuestionsError) as stop:
+            self.read(tables, sheet, **options)
+        return [(question.topic, question.setting) for question in stop.value.questions]
 
     def read_new(self, tables, training, feature_ids, sheet=None, options=None, **arguments):
         arguments.setdefault("class_names", getattr(training.outcome, "class_names", ()))

@@ -1,13 +1,11 @@
 """Arguments for reading the user's own tables."""
 
-import re
-from argparse import ArgumentParser, ArgumentTypeError
+from argparse import ArgumentParser
 from pathlib import Path
 
 from aimarkerfinder.cli.arguments.common import ArgumentGroup, add_name_list
 from aimarkerfinder.cli.wording import format_flag
-from aimarkerfinder.io.readers.layouts import RANKS
-from aimarkerfinder.io.readers.options import DATE_ORDERS, DAYS_PER_UNIT, MODEL_TIME_UNIT
+from aimarkerfinder.io.readers.options import CHOICES, DAYS_PER_UNIT, MODEL_TIME_UNIT
 
 COLUMN_HELP = {
     "class_column": "column or row with the classes",
@@ -40,7 +38,7 @@ def _add_shared_options(parser: ArgumentParser) -> ArgumentGroup:
         # Galaxy passes a picked column number and a typed heading as two occurrences.
         group.add_argument(format_flag(name), action="append", metavar="NAME", help=meaning)
     group.add_argument("--event-value", metavar="VALUE", help="the event column's value that means the event")
-    group.add_argument("--date-order", choices=DATE_ORDERS, help="how to read a date such as 03/04/2020")
+    group.add_argument("--date-order", choices=CHOICES["date_order"], help="how to read a date such as 03/04/2020")
     add_name_list(group, "--missing-values", "codes such as -999 for a missing outcome or covariate, or 'none'")
     group.add_argument(
         "--allow-swap", action="store_true", help="exchange the table and the sheet if the sheet has the measurements"
@@ -52,9 +50,9 @@ def _add_shared_options(parser: ArgumentParser) -> ArgumentGroup:
         ("--samples-worksheet", "the workbook's sheet that describes the samples"),
     ):
         group.add_argument(flag, metavar="NAME", help=meaning)
-    group.add_argument("--samples-in", choices=("rows", "columns"), help="where the table has its samples")
-    group.add_argument("--decimal", choices=("point", "comma"), help="the decimal mark")
-    group.add_argument("--zeros", choices=("measured", "missing"), help="what a zero means")
+    group.add_argument("--samples-in", choices=CHOICES["samples_in"], help="where the table has its samples")
+    group.add_argument("--decimal", choices=CHOICES["decimal"], help="the decimal mark")
+    group.add_argument("--zeros", choices=CHOICES["zeros"], help="what a zero means")
     add_name_list(group, "--layer-names", "a name per layer (default: the file names)")
     add_name_list(group, "--file-names", "a name per table, in place of its file name")
     return group
@@ -65,7 +63,7 @@ def add_table_options(parser: ArgumentParser) -> ArgumentGroup:
     group = _add_shared_options(parser)
     group.add_argument(
         "--time-unit",
-        choices=(*DAYS_PER_UNIT, MODEL_TIME_UNIT),
+        choices=CHOICES["time_unit"],
         help=f"the unit of the time column; '{MODEL_TIME_UNIT}' if it is that of the training table",
     )
     group.add_argument(
@@ -85,16 +83,10 @@ def add_training_table_options(parser: ArgumentParser) -> ArgumentGroup:
     add_name_list(group, "--exclude", "samples, features or columns to leave out")
     add_name_list(group, "--keep", "samples or features to keep, though they look like something else")
     group.add_argument("--drop-unmatched", action="store_true", help="leave out the samples that the sheet lacks")
-    group.add_argument("--rank", choices=RANKS, help="of MetaPhlAn's clades (default: species)")
+    group.add_argument("--rank", choices=CHOICES["rank"], help="of a taxonomic profile's clades (default: species)")
     for flag, meaning in (
         ("--qc-variation", "leave out features whose CV in the QC samples is over so many percent"),
         ("--blank-ratio", "leave out features whose mean is under so many times that of the blanks"),
     ):
-        group.add_argument(flag, type=_parse_positive, metavar="X", help=meaning)
+        group.add_argument(flag, type=float, metavar="X", help=meaning)
     return group
-
-
-def _parse_positive(text: str) -> float:
-    if not re.fullmatch(r"\d*\.?\d+", text) or not float(text):
-        raise ArgumentTypeError("give a number above 0")
-    return float(text)

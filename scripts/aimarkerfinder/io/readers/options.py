@@ -6,6 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from aimarkerfinder.config.base import require_choice
+from aimarkerfinder.exceptions import InputError, mark_option
+
 if TYPE_CHECKING:
     from pandas import DataFrame
 
@@ -15,12 +18,21 @@ DESIGN_OPTIONS = ("subject_column", "batch_column", "order_column")
 COLUMN_OPTIONS = OUTCOME_OPTIONS + DESIGN_OPTIONS
 # A number from Galaxy's column picker.
 COLUMN_NUMBER_PATTERN = re.compile(r"c([1-9]\d*)")
-# As the value of one of `DESIGN_OPTIONS`, this turns the search for that column off.
-NO_COLUMN = "none"
+# As the value of one of `DESIGN_OPTIONS`, the first turns the search off, and the second accepts its doubtful result.
+NO_COLUMN, _ = DESIGN_SEARCH_VALUES = ("none", "detected")
 DAYS_PER_UNIT = {"days": 1.0, "weeks": 7.0, "months": 365.25 / 12, "years": 365.25}
 # As `time_unit` of new samples: the unit of the training times.
 MODEL_TIME_UNIT = "model"
 DATE_ORDERS = ("day-first", "month-first")
+RANKS = ("kingdom", "phylum", "class", "order", "family", "genus", "species", "strain")
+CHOICES = {
+    "samples_in": ("rows", "columns"),
+    "decimal": ("point", "comma"),
+    "zeros": ("measured", "missing"),
+    "rank": RANKS,
+    "time_unit": (*DAYS_PER_UNIT, MODEL_TIME_UNIT),
+    "date_order": DATE_ORDERS,
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,6 +79,14 @@ class ReaderOptions:
     qc_variation: float | None = None
     blank_ratio: float | None = None
     memory_limit: float = float("inf")
+
+    def __post_init__(self) -> None:
+        """Raise `InputError` for a value that the option doesn't take."""
+        for name, choices in CHOICES.items():
+            require_choice(name, getattr(self, name) or choices[0], choices)
+        for name in ("qc_variation", "blank_ratio"):
+            if (value := getattr(self, name)) is not None and not value > 0:
+                raise InputError(f"{mark_option(name)} is {value!r}. Give a number above 0.")
 
     @property
     def sheet_paths(self) -> "list[Path | DataFrame]":

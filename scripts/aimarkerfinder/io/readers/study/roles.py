@@ -1,0 +1,220 @@
+"""Which fields are the outcome and the covariates, by the user's options and by the headings."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable
+
+from aimarkerfinder.data import OutcomeKind
+from aimarkerfinder.data.design import COVARIATE_PREFIX
+from aimarkerfinder.data.structure import factorize
+from aimarkerfinder.design.hints import get_heading_hint
+from aimarkerfinder.exceptions import InputError, mark_option
+from aimarkerfinder.io.readers.headings import (
+    STRONG_CLASS_PATTERN,
+    TECHNICAL_PATTERN,
+    WEAK_CLASS_PATTERN,
+    is_missing,
+    matches_pattern,
+    matches_words,
+)
+from aimarkerfinder.io.readers.names import find_heading, fold_case
+from aimarkerfinder.io.readers.options import COLUMN_OPTIONS, DESIGN_OPTIONS, DESIGN_SEARCH_VALUES, OUTCOME_OPTIONS
+from aimarkerfinder.io.readers.study.events import decode_events
+from aimarkerfinder.io.readers.study.layers import TABLE_FIELD
+from aimarkerfinder.io.readers.study.sample_types import find_control_types
+from aimarkerfinder.io.readers.study.source import Source
+from aimarkerfinder.io.readers.study.survival import find_survival_columns, get_endpoint
+from aimarkerfinder.io.readers.study.variables import is_continuous
+from aimarkerfinder.io.readers.table import Fields, take_rows
+from aimarkerfinder.utils.formatting import format_names
+from aimarkerfinder.utils.names import split_names
+
+# The roles that each kind of outcome requires. The role `class` has the option `class_column`, and so on.
+OUTCOME_ROLES: dict[OutcomeKind, list[str]] = {
+    "categorical": ["class"],
+    "continuous": ["outcome"],
+    "survival": ["time", "event"],
+}
+MAX_LIKELY_CLASS_COUNT = 8
+MAX_LISTED_COLUMN_COUNT = 12
+
+
+def get_outcome_kinds(columns: Collection[str]) -> list[OutcomeKind]:
+    """Return the kinds of outcome that have one of their roles among `columns`."""
+    return [kind for kind, roles in OUTCOME_ROLES.items() if any(role in columns for role in roles)]
+
+
+def find_field(name: str, fields: Fields) -> str | None:
+    """Return the heading that the user means by `name`, which may lack the prefix `covariate:`."""
+    headings = list(fields)
+    indices = (find_heading(spelling, headings) for spelling in (name, COVARIATE_PREFIX + name))
+    return next((headings[index] for index in indices if index is not None), None)
+
+
+def find_named_columns(source: Source) -> dict[str, str]:
+    """Return the heading for each role that the options name."""
+    columns = {
+        option.removesuffix("_column"): _require_field(source, name, option)
+        for option in COLUMN_OPTIONS
+        if (name := getattr(source.options, option))
+        and not (option in DESIGN_OPTIONS and name in DESIGN_SEARCH_VALUES and not find_field(name, source.fields))
+    }
+    if (
+        len(get_outcome_kinds([*columns, *["class"] * bool(source.options.classes), *["time"] * ("start" in columns)]))
+        > 1
+    ):
+        raise InputError(
+            f"the options name several outcomes. Give either classes ({mark_option('class_column')}), or a number "
+            f"({mark_option('outcome_column')}), or a time and an event ({mark_option('time_column')})."
+        )
+    return columns
+
+
+def find_roles(source: Source, excluded: Collection[str]) -> tuple[dict[str, str], list[str]]:
+    """Return the heading of each role that the options name or that the outcome has, and the covariates' headings."""
+    named = find_named_columns(source)
+    covariates = _find_covariates(source, named)
+    types = find_control_types(source, ["?"] * len(source.sample_ids))
+    rows = [row for row, name in enumerate(source.sample_ids) if name not in excluded and not types[row]]
+    fields = {name: cells for name, cells in source.fields.items() if name not in (*named.values(), *covariates)}
+    columns = named | _infer_outcome_columns(source, take_rows(fields, rows), named)
+    kind = get_outcome_kinds(columns)[0]
+    role, headings = OUTCOME_ROLES[kind][0], " with ".join(f"'{columns[role]}'" for role in OUTCOME_ROLES[kind])
+    evidence = "" if role in named else "no other column fits by its heading and values"
+    source.log.decide("outcome", f"{headings}, {kind}", evidence, f"{role}_column")
+    if covariates:
+        source.log.decide("covariates", format_names(covariates), "", "covariates")
+    return columns, covariates
+
+
+def _find_covariates(source: Source, columns: dict[str, str]) -> list[str]:
+    """Return the headings of the covariates: those named as such, those included, and those with the prefix."""
+    fields, options = source.fields, source.options
+    covariates = [_require_field(source, name, "covariates") for name in split_names(options.covariates, fields)]
+    if repeated := [name for name, count in Counter([*columns.values(), *covariates]).items() if count > 1]:
+        raise InputError(f"column {format_names(repeated)} is named for two purposes. Give each column one.")
+    feature_ids = set(source.feature_ids if options.include else ())
+    included = [name for name in split_names(options.include, feature_ids.union(fields)) if name not in feature_ids]
+    prefixed = [heading for heading in fields if matches_pattern(f"{COVARIATE_PREFIX}.+", heading)]
+    added = [heading for name in (*included, *prefixed) if (heading := find_field(name, fields))]
+    return [heading for heading in dict.fromkeys([*covariates, *added]) if heading not in columns.values()]
+
+
+def _infer_outcome_columns(source: Source, fields: Fields, named_columns: dict[str, str]) -> dict[str, str]:
+    """Return the outcome's columns by role. `fields` are those without a named role, for the study samples."""
+    options = source.options
+    if {"time", "event", "start"} & named_columns.keys():
+        if len(pairs := find_survival_columns(source.fields | fields, named_columns)) != 1:
+            option = "event_column" if "time" in named_columns else "time_column"
+            raise InputError(
+                f"a survival outcome needs a time and an event. Name the other column too ({mark_option(option)})"
+                + (f", from {format_names(fields, 20)}." if fields else ".")
+            )
+        return pairs[0]
+    if get_outcome_kinds(named_columns):
+        return {}
+    if heading := next((heading for heading in fields if matches_pattern("#?class", heading)), None):
+        return {"class": heading}
+    likely_classes = list_likely_classes({name: fields[name] for name in fields if name not in source.numeric_fields})
+    class_headings = [name for name in fields if matches_words(f"{STRONG_CLASS_PATTERN}|{WEAK_CLASS_PATTERN}", name)]
+    strong_headings = [name for name in likely_classes if matches_words(STRONG_CLASS_PATTERN, name)]
+    candidates = [] if options.classes else _list_numeric_outcomes(fields, strong_headings)
+    if candidates:
+        used_headings = {heading for columns in candidates for heading in columns.values()}
+        candidates += [{"class": name} for name in strong_headings if name not in used_headings]
+    elif options.classes and (chosen := _list_columns_with_classes(fields, options.classes)):
+        candidates = [{"class": name} for name in chosen]
+    elif len(strong_headings) == 1 and len(likely_classes.keys() & class_headings) == 1:
+        candidates = [{"class": strong_headings[0]}]
+    else:
+        candidates = [{"class": name} for name in likely_classes or class_headings[:1]]
+        times = [name for name in fields if get_endpoint(name) and is_continuous(fields[name])]
+        if candidates and not class_headings:
+            candidates += [{"time": name, "event": ""} for name in times[:1]]
+    if len(candidates) == 1:
+        return candidates[0]
+    if candidates:
+        answers = [_describe_answer(columns, likely_classes) for columns in candidates[:MAX_LISTED_COLUMN_COUNT]]
+        setting = f"{next(iter(candidates[0]))}_column"
+        source.log.ask("outcome", f"What should the markers predict? Set {'; or '.join(answers)}.", setting)
+        # All further questions depend on the answer.
+        source.log.require_answers()
+    sheet_remedy = "" if source.join else f"Give a sample sheet ({mark_option('samples')}). Or: "
+    raise InputError(
+        f"no classes were found. {sheet_remedy}Name the column or row that has them ({mark_option('class_column')}) or "
+        f"that has a number to predict ({mark_option('outcome_column')})"
+        + (f", from {format_names(fields, 20)}" if fields else "")
+        + f". The samples were taken to be {format_names(source.sample_ids, 3)}; if they are not, say whether they "
+        f"are in rows or in columns ({mark_option('samples_in')})."
+    )
+
+
+def list_likely_classes(fields: Fields) -> Fields:
+    """Return the distinct values of each field that repeats as classes do. Of fields that group alike, the first."""
+    by_grouping: dict[bytes, str] = {}
+    # A possible site or subject is the class only if no other column can be.
+    for heading in sorted(
+        fields, key=lambda name: (bool(get_heading_hint(name)), not matches_words(STRONG_CLASS_PATTERN, name))
+    ):
+        is_technical = get_heading_hint(heading) in ("subject", "batch", "order") or heading == TABLE_FIELD
+        if not is_technical and not matches_pattern(TECHNICAL_PATTERN, heading) and _could_be_classes(fields[heading]):
+            by_grouping.setdefault(factorize(map(fold_case, fields[heading])).tobytes(), heading)
+    likely = {heading: sorted(set(fields[heading]) - {""}) for heading in by_grouping.values()}
+    return {
+        heading: values
+        for heading, values in likely.items()
+        if not get_heading_hint(heading)
+        and (len(values) <= MAX_LIKELY_CLASS_COUNT or matches_words(STRONG_CLASS_PATTERN, heading))
+    } or likely
+
+
+def _list_numeric_outcomes(fields: Fields, class_headings: list[str]) -> list[dict[str, str]]:
+    """Return the columns of each survival or continuous outcome. Beside classes, an unclear status is no event."""
+    pairs = [
+        pair
+        for pair in find_survival_columns(fields, {})
+        if not class_headings
+        or get_endpoint(pair["time"])
+        or decode_events(fields[pair["event"]], pair["event"], pair["time"])
+    ]
+    headings = [name for name in fields if matches_words("outcome", name) and is_continuous(fields[name])]
+    return pairs + [{"outcome": heading} for heading in headings]
+
+
+def _list_columns_with_classes(fields: Fields, class_names: Iterable[str]) -> list[str]:
+    return [
+        heading
+        for heading, cells in fields.items()
+        if set(map(fold_case, split_names(class_names, set(cells)))) <= set(map(fold_case, set(cells)))
+    ]
+
+
+def _describe_answer(columns: dict[str, str], likely_classes: Fields) -> str:
+    settings = [
+        f"{mark_option(f'{role}_column')} to " + (f"'{heading}'" if heading else "the column with its status")
+        for role, heading in columns.items()
+        if f"{role}_column" in COLUMN_OPTIONS
+    ]
+    values = likely_classes.get(columns.get("class", ""))
+    return " and ".join(settings) + (f" ({format_names(values, 4)})" if values else "")
+
+
+def _could_be_classes(cells: list[str]) -> bool:
+    distinct = set(cells) - {""}
+    labels = {fold_case(cell) for cell in distinct if not is_missing(cell)}
+    return 2 <= len(labels) <= max(2, (len(cells) - cells.count("")) / 2) and not is_continuous(list(labels))
+
+
+def _require_field(source: Source, name: str, option: str) -> str:
+    if (heading := find_field(name, source.fields)) is not None:
+        return heading
+    remedies = [f"Use one of these ({mark_option(option)}): {format_names(source.fields, 20)}."] * bool(source.fields)
+    if not source.join and get_outcome_kinds(source.fields) and option in OUTCOME_OPTIONS:
+        remedies.insert(
+            0, f"If this is the cohort table of an earlier run, choose your own file ({mark_option('table')})."
+        )
+    elif not source.join:
+        remedies.insert(
+            len(remedies) * bool(list_likely_classes(source.fields)),
+            f"If a sample sheet has it, give that ({mark_option('samples')}).",
+        )
+    raise InputError(f"there is no column '{name}'. {' '.join(remedies)}")

@@ -1,0 +1,151 @@
+"""Read a column that describes the samples as labels or as numbers, with one meaning of each cell in every column."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+
+import numpy as np
+
+from aimarkerfinder.data.design import COVARIATE_PREFIX
+from aimarkerfinder.exceptions import InputError, mark_option
+from aimarkerfinder.io.readers.cells import TEXT, parse_numbers
+from aimarkerfinder.io.readers.headings import BELOW_LIMIT_PATTERN, NUMBER_LIKE_PATTERN, is_missing, matches_pattern
+from aimarkerfinder.io.readers.names import fold_case
+from aimarkerfinder.io.readers.study.source import Source
+from aimarkerfinder.io.readers.table import Fields
+from aimarkerfinder.utils.arrays import Float64Array, IntArray
+from aimarkerfinder.utils.formatting import format_names, format_number
+from aimarkerfinder.utils.names import split_names
+
+# As `missing_values`: every number is a measurement.
+NO_MISSING_CODE = "none"
+# The code for a missing value in PLINK and SPSS files. It is certain in a column without another negative number.
+NEGATIVE_CODE_PATTERN = r"-9+([.,]0+)?"
+POSSIBLE_CODE_PATTERN = r"-(1|9+|8{2,}|7{2,})|9{2,}|8{3,}"
+# A possible code is suspected if it is this many standard deviations beyond all other values.
+MIN_CODE_DISTANCE = 3
+WILD_TYPE_PATTERN = r"wt|wild[ _.-]?type|het.*|\+/[+-]"
+BOUND_PATTERN = re.compile(r"(?:([<≤])|([>≥]))?=? ?(.*)", re.DOTALL)
+MAX_NUMERIC_CLASS_COUNT = 6
+
+
+def read_labels(source: Source, heading: str, rows: IntArray | None = None, kept: Collection[str] = ()) -> list[str]:
+    """Return a field's cells at `rows`, in one spelling per label. A missing cell is empty, and so is the row -1.
+
+    A value in `kept` is never missing.
+    """
+    cells = source.get_field(heading)
+    declared = set(map(_get_label_key, split_names(source.options.missing_values)))
+    counts = Counter(cells)
+    missing = {cell for cell in counts if is_missing(cell)}
+    if "+" in counts:
+        missing -= {"-", "–"}
+    if len(counts) - len(missing) < 2 or any(matches_pattern(WILD_TYPE_PATTERN, cell) for cell in counts):
+        missing -= {"null", "Null"}
+    negatives = [cell for cell in counts if cell.startswith("-") and cell not in missing]
+    if not declared and negatives and all(matches_pattern(NEGATIVE_CODE_PATTERN, cell) for cell in negatives):
+        missing.update(negatives)
+        evidence = "no other value is negative"
+        source.log.decide("missing values", f"{format_names(negatives)} in '{heading}'", evidence, "missing_values")
+    missing_keys = set(map(_get_label_key, missing)) | (declared - {NO_MISSING_CODE})
+    by_key = dict.fromkeys(missing_keys.difference(map(_get_label_key, kept)), "")
+    # Of the spellings of one label, the most frequent is taken.
+    ordered = sorted(counts, key=lambda cell: (-counts[cell], cell))
+    spellings = {cell: by_key.setdefault(_get_label_key(cell), cell) for cell in ordered}
+    labels = [*map(spellings.__getitem__, cells), ""]
+    return labels[:-1] if rows is None else [labels[row] for row in rows.tolist()]
+
+
+def parse_variable(source: Source, heading: str, cells: list[str]) -> Float64Array:
+    """Return a number for each of `cells`, the labels of the field `heading`: NaN if missing, and `TEXT` for text.
+
+    A value below a limit is half of that limit, or of the lowest number; a value above one is the limit.
+    """
+    bounds = [BOUND_PATTERN.findall(cell)[0] for cell in cells]
+    label, options, log = f"column '{heading}'", source.options, source.log
+    numbers = parse_numbers(
+        [text for *_, text in bounds], options.decimal, log=log, label=label, delimiter=source.delimiter
+    )
+    is_below, is_above = np.array([bound[:2] for bound in bounds], dtype=bool).reshape(-1, 2).T
+    for row in np.flatnonzero(~np.isfinite(numbers)):
+        is_below[row] |= matches_pattern(BELOW_LIMIT_PATTERN, cells[row])
+    if not (measured := numbers[np.isfinite(numbers)]).size:
+        return numbers
+    _ask_about_codes(source, heading, measured)
+    limits = np.where(np.isfinite(numbers), numbers, np.where(is_below, measured.min(), measured.max()))
+    for is_bound, reading in ((is_below, "below a limit kept as half of it"), (is_above, "above a limit kept as it")):
+        if is_bound.any():
+            evidence = f"written as {format_names(dict.fromkeys(np.array(cells)[is_bound]), 3)}"
+            log.decide("outcome", f"{is_bound.sum()} values of '{heading}' {reading}", evidence, "missing_values")
+    return np.where(is_below, np.minimum(limits, limits / 2), np.where(is_above, limits, numbers))
+
+
+def require_numbers(source: Source, heading: str, cells: list[str], rows: IntArray) -> Float64Array:
+    """Return `parse_variable` of the `cells` of the samples at `rows`, or raise `InputError` if one is text."""
+    numbers = parse_variable(source, heading, cells)
+    if (is_text := numbers == TEXT).any():
+        index = int(is_text.argmax())
+        raise InputError(
+            f"sample '{source.sample_ids[rows[index]]}' has '{cells[index]}' in column '{heading}', which is not a "
+            f"number ({is_text.sum()} such cell(s) in all). Write numbers; name the decimal mark "
+            f"({mark_option('decimal')}); or list the codes for a missing value ({mark_option('missing_values')})."
+        )
+    return numbers
+
+
+def read_sample_column(source: Source, heading: str, rows: IntArray) -> list[str]:
+    """Return a field's cells at `rows` as `StudyDesign` expects them: numbers in Python's spelling, or else labels."""
+    labels = read_labels(source, heading, rows)
+    distinct = list(dict.fromkeys(labels))
+    numbers = parse_numbers(distinct, source.options.decimal)
+    if (numbers == TEXT).any() or np.isnan(numbers).all():
+        return labels
+    spellings = dict(zip(distinct, _format_numbers(numbers), strict=True))
+    # An identifier keeps its leading zeros.
+    return [label if label.isdecimal() else spellings[label] for label in labels]
+
+
+def read_covariates(source: Source, headings: Sequence[str], rows: IntArray) -> Fields:
+    """Return the covariates of the samples at `rows`, by name, and report their missing values."""
+    covariates = {}
+    for heading in headings:
+        name = heading[len(COVARIATE_PREFIX) :] if heading.lower().startswith(COVARIATE_PREFIX) else heading
+        covariates[name] = read_sample_column(source, heading, rows)
+        if is_continuous(labels := read_labels(source, heading, rows)):
+            covariates[name] = _format_numbers(require_numbers(source, heading, labels, rows))
+        if missing_count := covariates[name].count(""):
+            source.log.cautions.append(f"The covariate '{name}' is missing in {missing_count} of {len(rows)} samples.")
+    return covariates
+
+
+def is_continuous(cells: Iterable[str]) -> bool:
+    """Return whether most distinct `cells` look like numbers, and more of them than numbered classes have."""
+    distinct = set(cells)
+    return sum(map(bool, map(NUMBER_LIKE_PATTERN.fullmatch, distinct))) > max(
+        MAX_NUMERIC_CLASS_COUNT, len(distinct) / 2
+    )
+
+
+def _ask_about_codes(source: Source, heading: str, numbers: Float64Array) -> None:
+    for extreme in (numbers.min(), numbers.max()) if not source.options.missing_values else ():
+        others, code = numbers[numbers != extreme], format_number(extreme)
+        if not matches_pattern(POSSIBLE_CODE_PATTERN, code) or len(np.unique(others)) <= MAX_NUMERIC_CLASS_COUNT:
+            continue
+        if extreme < 0 <= others.min() or np.abs(others - extreme).min() > MIN_CODE_DISTANCE * others.std():
+            source.log.ask(
+                "missing values",
+                f"Does {code} mean a missing value in column '{heading}', whose other values run from "
+                f"{others.min():g} to {others.max():g}? If so, set {mark_option('missing_values')} to '{code}'; if it "
+                f"is a measurement, to '{NO_MISSING_CODE}'.",
+                "missing_values",
+            )
+
+
+def _format_numbers(numbers: Float64Array) -> list[str]:
+    return ["" if np.isnan(number) else format_number(number) for number in numbers.tolist()]
+
+
+def _get_label_key(label: str) -> str:
+    """Return `label` without its letter case, and `1` for `1.0`."""
+    whole, mark, decimals = label.replace(",", ".").partition(".")
+    return whole if mark and whole.lstrip("-").isdecimal() and decimals in ("0", "00") else fold_case(label)
