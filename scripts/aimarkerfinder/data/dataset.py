@@ -223,9 +223,9 @@ class DatasetView:
         is_present = self.dataset.find_present_samples(layer)[self.rows]
         return DatasetView(self.dataset, self.rows[is_present], self.columns[is_in_layer])
 
-    def copy_values(self) -> Float64Array:
-        """Return the (len(rows), len(columns)) values in float64."""
-        return _gather_cells(self.dataset.values, self.rows, self.columns, np.float64)
+    def copy_values(self, dtype: DTypeLike = np.float64) -> Float64Array:
+        """Return the (len(rows), len(columns)) values."""
+        return _gather_cells(self.dataset.values, self.rows, self.columns, dtype)
 
     def iter_row_blocks(self) -> Iterator[Float64Array]:
         """Yield `copy_values` in blocks of rows."""

@@ -72,7 +72,7 @@ def is_dilution_certain(training_set: TrainingSet, layer: Preprocessor) -> bool:
         columns = subsample_columns(training_set.dataset.get_columns(layer.feature_ids))
         if detect_count_log_base(training_set.get_raw_values(columns)):
             return True
-    return layer.common_factor.resembles_dilution and not is_targeted_panel(len(layer.feature_ids), layer.data_kind)
+    return not (layer.common_factor.resembles_true_change or is_targeted_panel(len(layer.feature_ids), layer.data_kind))
 
 
 def depends_on_dilution(training_set: TrainingSet, layer: Preprocessor) -> bool:

@@ -10,7 +10,7 @@ import numpy as np
 
 from aimarkerfinder.config import Settings
 from aimarkerfinder.data.dataset import DatasetView
-from aimarkerfinder.pipeline.training_set import TrainingSet, merge_dropped_features
+from aimarkerfinder.pipeline.training_set import TrainingSet
 from aimarkerfinder.utils.arrays import IntArray
 
 # A table with more cells is screened, down to SCREENED_CELL_COUNT cells.
@@ -48,28 +48,27 @@ def screen_table(table: DatasetView, template: TrainingSet, count: int) -> Train
 
     `template` was fitted to `sample_columns`, and holds the decisions for each layer.
     """
-    from aimarkerfinder.selection.signal import detect_signal
+    from aimarkerfinder.selection.signal import compute_screening_statistics
 
     widths = np.maximum(template.count_by_layer(table), np.bincount(template.dataset.layer_indices))
-    included_values = template.scaled.values[:, template.scaled.included_columns]
-    confounders = np.hstack([template.dataset.structure.confounders, included_values])
-    structure = replace(template.dataset.structure, confounders=confounders)
-    blocks, statistics = [], []
-    for block in template.iter_source_blocks(table):
-        blocks += block.preprocessors
-        if block.dataset.feature_ids:
-            data = replace(template.embed_block(block, widths), structure=structure)
-            statistics.append(detect_signal(data, template.settings).features.r_squared)
-    usable_ids = [name for block in blocks for name in block.feature_ids]
+    data = template.scaled
+    confounders = np.hstack([data.structure.confounders, data.values[:, data.included_columns]])
+    data = replace(data, structure=replace(data.structure, confounders=confounders))
+    usable_ids, statistics, dropped = list[str](), [], dict[str, dict[str, list[str]]]()
+    for layer_name, block, scaled in template.iter_test_blocks(table, data, widths):
+        usable_ids += scaled.feature_ids
+        statistics.append(compute_screening_statistics(scaled, template.settings))
+        for reason, names in block.dropped.items():
+            dropped.setdefault(layer_name, {}).setdefault(reason, []).extend(names)
     ranked = table.dataset.get_columns(usable_ids)[np.argsort(-np.concatenate(statistics), kind="stable")]
 
     layer_indices, covariate_ids = table.dataset.layer_indices[ranked], template.covariate_ids
     parts = [ranked[layer_indices == index][:MIN_FEATURES_PER_LAYER] for index in np.unique(layer_indices)]
     parts.append(table.dataset.get_columns([name for name in template.included_features if name not in covariate_ids]))
     kept_columns = np.unique(np.concatenate([ranked[:count], *parts]))
-    preprocessors = []
-    for layer in template.preprocessors:
-        layer_blocks = [block for block in blocks if block.layer == layer.layer] or [layer]
-        preprocessors.append(replace(layer, dropped_features=merge_dropped_features(layer_blocks)))
+    preprocessors = [
+        replace(layer, dropped_features=dropped.get(layer.layer, layer.dropped_features))
+        for layer in template.preprocessors
+    ]
     omitted = replace(table, columns=np.setdiff1d(ranked, kept_columns))
     return replace(template, preprocessors=preprocessors).apply_screen(kept_columns, omitted)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from aimarkerfinder.config import Settings
 from aimarkerfinder.data import Dataset
@@ -13,7 +14,8 @@ from aimarkerfinder.preprocessing.common_factor import UncorrectedFactor
 from aimarkerfinder.preprocessing.depth_effects import equalize_depths
 from aimarkerfinder.preprocessing.fitting import (
     FittedLayer,
-    apply_layer_decisions,
+    NormalizedBlock,
+    normalize_block,
     restrict_layer,
 )
 from aimarkerfinder.preprocessing.inclusion import (
@@ -22,7 +24,7 @@ from aimarkerfinder.preprocessing.inclusion import (
 )
 from aimarkerfinder.preprocessing.preprocessor import Preprocessor, merge_scalers
 from aimarkerfinder.preprocessing.scaled_data import OmittedFeatures, ScaledData
-from aimarkerfinder.preprocessing.scaling import Scaler
+from aimarkerfinder.preprocessing.scaling import Scaler, fit_scaler
 from aimarkerfinder.utils.arrays import BoolArray, Float64Array, IntArray, split_columns
 from aimarkerfinder.utils.random import create_rng
 
@@ -106,7 +108,7 @@ class TrainingSet:
     @cached_property
     def selection_data(self) -> ScaledData:
         """The scaled values at equal depths across the outcome, for the autoencoder and the selection."""
-        if self.thinned_layers or any(layer.common_factor for layer in self.preprocessors):
+        if any(map(self._is_equalized, range(len(self.preprocessors)))):
             return self._scale(self._equalize_depths())
         return self.scaled
 
@@ -128,8 +130,15 @@ class TrainingSet:
     def iter_blocks(self) -> Iterator["TrainingSet"]:
         """Yield training sets that together have every usable feature once."""
         yield self
-        if self.omitted:
-            yield from self.iter_source_blocks(self.omitted)
+        if not self.omitted:
+            return
+        for index, layer in self._list_measured_layers():
+            samples = self._get_layer_samples(index)[0]
+            for part in self._split_layer(self.omitted, layer):
+                layers = [self._fit_part(index, samples, part)]
+                block = assemble_layers(self.settings, self.fingerprint, self.dataset, layers, [])
+                block.dataset.share_structure(self.dataset)
+                yield block
 
     def add_features(self, feature_ids: Iterable[str]) -> "TrainingSet":
         """Return a training set that also has those of `feature_ids` that did not pass the screen."""
@@ -182,10 +191,9 @@ class TrainingSet:
         data = ScaledData.from_dataset(dataset, self.scaler, settings.fill == "auto", settings.clip)
         data = replace(data, included_columns=data.get_columns(self.included_features))
         if self.omitted:
-            omitted = self.omitted
-            counts = self.count_by_layer(omitted)
-            # A copy of this object, since one that `data` refers to would keep itself alive through its cache.
-            iter_blocks = partial(replace(self)._iter_selection_blocks, omitted, data.layer_widths + counts)
+            counts = self.count_by_layer(self.omitted)
+            # On a copy of `self`, which would otherwise be in a reference cycle with its cached `data`.
+            iter_blocks = partial(replace(self)._iter_omitted_blocks, data, data.layer_widths + counts)
             data = replace(data, omitted=OmittedFeatures(counts, iter_blocks))
         if settings.normalise != "ratios":
             return data
@@ -194,14 +202,13 @@ class TrainingSet:
 
     def _equalize_depths(self) -> Dataset:
         values, rng = self.dataset.values.copy(), create_rng(self.settings.seed, "thinning")
-        for index, (layer, size_factors) in enumerate(zip(self.preprocessors, self.size_factors.T, strict=True)):
-            if layer.normalizer and layer.feature_ids and (index in self.thinned_layers or layer.common_factor):
-                rows = np.flatnonzero(layer.find_present_samples(self.dataset))
+        for index, layer in self._list_measured_layers():
+            if layer.normalizer and self._is_equalized(index):
                 # A layer's columns are contiguous.
                 columns = np.flatnonzero(self._find_layer_mask(layer))
-                cells = rows, slice(columns[0], columns[-1] + 1)
-                block, samples = values[cells], self.dataset.take_samples(rows)
-                equalize_depths(block, layer.normalizer, size_factors[rows], samples, index in self.thinned_layers, rng)
+                cells = layer.find_present_samples(self.dataset), slice(columns[0], columns[-1] + 1)
+                block, (samples, size_factors) = values[cells], self._get_layer_samples(index)
+                equalize_depths(block, layer.normalizer, size_factors, samples, index in self.thinned_layers, rng)
                 values[cells] = block
         dataset = self.dataset.with_features(values, self.dataset.feature_ids, self.dataset.feature_layers)
         return dataset.share_structure(self.dataset)
@@ -212,49 +219,72 @@ class TrainingSet:
         counts_by_layer = {table.dataset.layer_names[index]: count for index, count in zip(names, counts, strict=True)}
         return np.array([counts_by_layer.get(name, 0) for name in self.dataset.layer_names], dtype=np.int64)
 
-    def _fit_source_layer(self, index: int, table: DatasetView) -> FittedLayer:
-        """Fit the features of `table`, which are all in the layer of `preprocessors[index]`, with its decisions."""
+    def iter_test_blocks(
+        self, table: DatasetView, data: ScaledData, widths: IntArray
+    ) -> Iterator[tuple[str, NormalizedBlock, ScaledData]]:
+        """Yield each block of `table`: its layer, its normalized features, and those as the signal test takes them.
+
+        The last have the samples of `data`, and the (layer_count,) `widths` as their `layer_widths`.
+        """
+        rng = create_rng(self.settings.seed, "thinning")
+        for index, layer in self._list_measured_layers():
+            # Equalizing depths tells zeros from small values by a tolerance that needs float64.
+            dtype = np.float64 if self._is_equalized(index) else table.dataset.values.dtype
+            samples, size_factors = self._get_layer_samples(index)
+            for part in self._split_layer(table, layer):
+                block = self._normalize_part(index, samples, part, dtype)
+                if layer.normalizer and self._is_equalized(index) and block.usable.feature_ids:
+                    is_counts = index in self.thinned_layers
+                    equalize_depths(block.usable.values, layer.normalizer, size_factors, samples, is_counts, rng)
+                layer_index = self.dataset.layer_names.index(layer.layer)
+                scaled = data.with_block(layer_index, block.usable, block.is_logged, widths, self.settings.augment)
+                yield layer.layer, block, scaled
+
+    def _iter_omitted_blocks(self, data: ScaledData, widths: IntArray) -> Iterator[ScaledData]:
+        assert self.omitted is not None
+        return (scaled for _, _, scaled in self.iter_test_blocks(self.omitted, data, widths))
+
+    def _list_measured_layers(self) -> list[tuple[int, Preprocessor]]:
+        layers = enumerate(self.preprocessors)
+        return [(index, layer) for index, layer in layers if layer.feature_ids and not layer.covariate_levels]
+
+    def _is_equalized(self, index: int) -> bool:
+        return index in self.thinned_layers or self.preprocessors[index].common_factor is not None
+
+    def _get_layer_samples(self, index: int) -> tuple[Dataset, Float64Array]:
+        """Return the samples that have the layer of `preprocessors[index]`, and their size factors."""
+        rows = np.flatnonzero(self.preprocessors[index].find_present_samples(self.dataset))
+        return self.dataset.take_samples(rows), self.size_factors[rows, index]
+
+    def _split_layer(self, table: DatasetView, layer: Preprocessor) -> list[DatasetView]:
+        part = table.take_layer(layer.layer)
+        blocks = split_columns(len(part.rows), len(part.columns), SOURCE_BLOCK_CELL_COUNT)
+        return [replace(part, columns=part.columns[block]) for block in blocks]
+
+    def _normalize_part(self, index: int, samples: Dataset, part: DatasetView, dtype: DTypeLike) -> NormalizedBlock:
+        """Filter and normalize `part`, which has features of the layer of `preprocessors[index]`, for its `samples`."""
         template = self.preprocessors[index]
-        layers = table.dataset.feature_layers and [template.layer] * len(table.columns)
-        dataset = self.dataset.with_features(table.copy_values(), table.feature_ids, layers)
-        size_factors, settings = self.size_factors[:, index], self.settings.augment
-        return apply_layer_decisions(dataset, template, size_factors, self.included_features, settings)
+        block = samples.with_features(part.copy_values(dtype), part.feature_ids, None)
+        size_factors = self.size_factors[template.find_present_samples(self.dataset), index]
+        return normalize_block(block, template, size_factors, self.included_features, self.settings.augment)
 
-    def iter_source_blocks(self, table: DatasetView) -> Iterator["TrainingSet"]:
-        """Yield the features of `table` in blocks of one layer each. A block is empty if none of it is usable."""
-        for index, template in enumerate(self.preprocessors):
-            if template.covariate_levels or not template.feature_ids:
-                continue
-            columns = table.take_layer(template.layer).columns
-            for block in split_columns(len(table.rows), len(columns), SOURCE_BLOCK_CELL_COUNT):
-                layer = self._fit_source_layer(index, replace(table, columns=columns[block]))
-                training_set = assemble_layers(self.settings, self.fingerprint, self.dataset, [layer], [])
-                training_set.dataset.share_structure(self.dataset)
-                yield training_set
-
-    def _iter_selection_blocks(self, table: DatasetView, widths: IntArray) -> Iterator[ScaledData]:
-        return (self.embed_block(block, widths) for block in self.iter_source_blocks(table))
-
-    def embed_block(self, block: "TrainingSet", widths: IntArray) -> ScaledData:
-        """Return the `selection_data` of `block`, as a part of a table with these layers and their `widths`."""
-        layer_index = self.dataset.layer_names.index(block.preprocessors[0].layer)
-        layer_indices = np.full(len(block.dataset.feature_ids), layer_index)
-        omitted = OmittedFeatures(widths - np.bincount(layer_indices, minlength=len(widths)), list)
-        return replace(
-            block.selection_data, layer_indices=layer_indices, has_layer=self.dataset.has_layer, omitted=omitted
-        )
+    def _fit_part(self, index: int, samples: Dataset, part: DatasetView) -> FittedLayer:
+        template, (usable, _, is_logged) = self.preprocessors[index], self._normalize_part(index, samples, part, float)
+        scaler = fit_scaler(usable.values, is_logged, samples.get_outcome().scores, self.settings.augment)
+        is_present = template.find_present_samples(self.dataset)
+        preprocessor = replace(template, feature_ids=usable.feature_ids, scaler=scaler)
+        layer = FittedLayer(preprocessor, usable.values, self.size_factors[is_present, index])
+        return layer.add_absent_samples(is_present)
 
     def apply_screen(self, kept_columns: IntArray, omitted: DatasetView) -> "TrainingSet":
         """Return the training set of the features at `kept_columns` of the table that `omitted` is a view of."""
-        kept, layers = replace(omitted, columns=kept_columns), []
-        for index, template in enumerate(self.preprocessors):
-            if template.covariate_levels or not template.feature_ids:
-                values = self.dataset.values[:, self._find_layer_mask(template)]
-                layers.append(FittedLayer(template, values, self.size_factors[:, index]))
-                continue
-            layer = self._fit_source_layer(index, replace(kept, columns=kept.take_layer(template.layer).columns))
-            preprocessor = replace(layer.preprocessor, dropped_features=template.dropped_features)
-            layers.append(layer._replace(preprocessor=preprocessor))
+        layers = [
+            FittedLayer(layer, self.dataset.values[:, self._find_layer_mask(layer)], size_factors)
+            for layer, size_factors in zip(self.preprocessors, self.size_factors.T, strict=True)
+        ]
+        for index, layer in self._list_measured_layers():
+            part = replace(omitted, columns=kept_columns).take_layer(layer.layer)
+            layers[index] = self._fit_part(index, self._get_layer_samples(index)[0], part)
         training_set = assemble_layers(self.settings, self.fingerprint, self.dataset, layers, self.included_features)
         return replace(training_set, uncorrected_factors=self.uncorrected_factors, omitted=omitted)
 

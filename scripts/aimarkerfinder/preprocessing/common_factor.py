@@ -22,8 +22,8 @@ MAX_TARGETED_P_VALUE, MIN_TARGETED_CONCORDANT_FRACTION = 0.001, 0.85
 # By chance the median absolute z statistic is 0.67. Above MAX_CHANCE_Z most features have effects of their own, and
 # the factor must be MIN_DOMINANCE times as strong as those: otherwise it is their average, and not a cause.
 MAX_CHANCE_Z, MIN_DOMINANCE = 1.2, 2
-# A feature lags if it has under half of the factor's effect, and its z statistic against the factor is below this.
-MAX_LAGGING_Z = -2.5
+# A feature lags if it has at most this proportion of the factor's effect, and this z statistic after normalizing.
+MAX_LAGGING_EFFECT, MAX_LAGGING_Z = 1 / 3, -2.5
 # So many lagging features may be the unchanged ones in a true rise of the rest. Fewer are markers or chance.
 MIN_LAGGING_COUNT, MIN_LAGGING_FRACTION = 4, 0.05
 # The proportion of a typical feature's variance, at a given outcome, that shows the samples to differ in dilution;
@@ -68,9 +68,13 @@ class CommonFactor:
         return self.is_associated or self.explained_variance >= MIN_STRONG_VARIANCE
 
     @property
-    def resembles_dilution(self) -> bool:
-        """Whether the factor acts on all features alike, and also differs among samples with the same outcome."""
-        return not self.has_lagging_features and self.explained_variance >= MIN_DILUTION_VARIANCE
+    def resembles_true_change(self) -> bool:
+        """Whether the factor clearly moves with the outcome, but spares some features or has no variation of its own.
+
+        Dilution acts on all features alike, and also differs among samples with the same outcome.
+        """
+        is_unlike_dilution = self.has_lagging_features or self.explained_variance < MIN_DILUTION_VARIANCE
+        return self.p_value <= MAX_TARGETED_P_VALUE and is_unlike_dilution
 
     def is_confounding(self, is_targeted: bool) -> bool:
         """Return whether the factor is strong enough to pass for markers."""
@@ -123,7 +127,9 @@ def measure_common_factor(
     residual_squares = squares - 2 * factor @ deviations + factor_squares
     residual_z = (effects - direction @ factor) / np.sqrt(np.maximum(residual_squares, MIN_SUM_OF_SQUARES))
     median_z = np.median(effects / np.sqrt(np.maximum(squares, MIN_SUM_OF_SQUARES)))
-    lagging_count = np.count_nonzero((residual_z < MAX_LAGGING_Z) & (effects < direction @ factor / 2))
+    lagging_count = np.count_nonzero(
+        (residual_z < MAX_LAGGING_Z) & (effects < MAX_LAGGING_EFFECT * (direction @ factor))
+    )
 
     # Each of m independent features gives 1 / m of its variance to their mean, and no more to their median.
     within_factor, within_squares = factor - fitted, squares - ((basis.T @ deviations) ** 2).sum(axis=0)

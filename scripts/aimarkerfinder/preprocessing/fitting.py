@@ -129,24 +129,31 @@ def fit_layer(
     return FittedLayer(preprocessor, values, size_factors, uncorrected).add_absent_samples(is_present)
 
 
-def apply_layer_decisions(
-    dataset: Dataset,
+class NormalizedBlock(NamedTuple):
+    """The `usable` features of a block, normalized; the `dropped` ones by reason; and which of the first to log."""
+
+    usable: Dataset
+    dropped: dict[str, list[str]]
+    is_logged: BoolArray
+
+
+def normalize_block(
+    block: Dataset,
     template: Preprocessor,
     size_factors: Float64Array,
     included: Sequence[str],
     settings: AugmentSettings,
-) -> FittedLayer:
-    """Fit other features of the layer of `template`, with its normalizer's `size_factors` and its choice of logs."""
-    is_present = dataset.has_layer[:, 0]
-    present, size_factors = dataset.take_samples(np.flatnonzero(is_present)), size_factors[is_present]
-    usable, dropped = _drop_unusable_features(present, included, settings.least_detected)
-    values = template.normalizer.apply(usable.values, size_factors) if template.normalizer else usable.values
-    is_logged = np.full(values.shape[1], template.scaler.is_logged.any())
+) -> NormalizedBlock:
+    """Apply the decisions of `template` to other features of its layer. `size_factors` is (sample_count,)."""
+    usable, dropped = _drop_unusable_features(block, included, settings.least_detected)
+    if template.normalizer:
+        usable = replace(
+            usable, values=template.normalizer.apply(usable.values, size_factors.astype(usable.values.dtype))
+        )
+    is_logged = np.full(len(usable.feature_ids), template.scaler.is_logged.any())
     if is_logged.any():
-        is_logged &= np.fmin.reduce(values) >= 0
-    scaler = fit_scaler(values, is_logged, usable.get_outcome().scores, settings)
-    preprocessor = replace(template, feature_ids=usable.feature_ids, dropped_features=dropped, scaler=scaler)
-    return FittedLayer(preprocessor, values, size_factors).add_absent_samples(is_present)
+        is_logged &= np.fmin.reduce(usable.values) >= 0
+    return NormalizedBlock(usable, dropped, is_logged)
 
 
 def _create_empty_layer(dataset: Dataset, dropped: dict[str, list[str]], settings: AugmentSettings) -> FittedLayer:

@@ -28,12 +28,15 @@ def compute_low_fill(values: Float64Array, is_logged: BoolArray) -> Float64Array
     """
     low = np.fmin.reduce(values)
     if (has_zeros := is_logged & (low <= 0)).any():
-        block = values[:, has_zeros]
+        block = values if has_zeros.all() else values[:, has_zeros]
         low[has_zeros] = np.where(block > 0, block, np.inf).min(axis=0)
     low[is_logged] /= 2
     if not is_logged.all():
-        block, minimum = values[:, ~is_logged], low[~is_logged]
-        low[~is_logged] -= np.where(minimum < np.fmax.reduce(block), np.nanstd(block, axis=0), np.abs(minimum)) / 2
+        block, minimum = values[:, ~is_logged] if is_logged.any() else values, low[~is_logged]
+        # `fmax` turns NaN into 0, which is five times as fast as `nanstd`.
+        excess, counts = np.fmax(block - minimum, 0), len(block) - np.count_nonzero(np.isnan(block), axis=0)
+        variances = np.einsum("ij,ij->j", excess, excess) / counts - (excess.sum(axis=0) / counts) ** 2
+        low[~is_logged] -= np.where(variances > 0, np.sqrt(np.abs(variances)), np.abs(minimum)) / 2
     return np.asarray(low)
 
 
@@ -59,7 +62,11 @@ def impute_and_log_in_place(
 def standardize_both_fills(values: Float64Array, is_logged: BoolArray) -> tuple[FillValues, list[Float64Array]]:
     """Return the candidates for `values` (sample_count, feature_count), and its z-scores under each of them."""
     candidates = compute_fill_values(values, is_logged)
-    return candidates, [standardize(impute_and_log(values, fill, candidates.low, is_logged)) for fill in candidates]
+    low, median = impute_and_log(np.array(candidates), candidates.low, candidates.low, is_logged)
+    median_filled = impute_and_log(values, candidates.median, candidates.low, is_logged)
+    low_filled = np.isnan(values) * (low - median)
+    low_filled += median_filled
+    return candidates, [standardize(low_filled), standardize(median_filled)]
 
 
 def compute_row_medians(values: Float64Array) -> Float64Array:
@@ -69,5 +76,5 @@ def compute_row_medians(values: Float64Array) -> Float64Array:
     """
     ordered = np.array(values, order="C")
     ordered.sort(axis=1)
-    counts, rows = values.shape[1] - np.isnan(ordered).sum(axis=1), np.arange(len(values))
+    counts, rows = values.shape[1] - np.count_nonzero(np.isnan(ordered), axis=1), np.arange(len(values))
     return np.asarray(ordered[rows, (counts - 1) // 2] + ordered[rows, counts // 2]) / 2

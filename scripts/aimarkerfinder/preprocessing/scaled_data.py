@@ -5,9 +5,11 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from aimarkerfinder.config.augment import AugmentSettings
 from aimarkerfinder.data import Dataset, Outcome, SampleStructure
-from aimarkerfinder.preprocessing.imputation import standardize_both_fills
+from aimarkerfinder.preprocessing.imputation import compute_low_fill, impute_and_log, standardize_both_fills
 from aimarkerfinder.preprocessing.scaling import Scaler
+from aimarkerfinder.stats.columns import standardize
 from aimarkerfinder.utils.arrays import BoolArray, Float64Array, IntArray, split_columns
 from aimarkerfinder.utils.random import create_rng
 
@@ -89,6 +91,49 @@ class ScaledData:
             low_fill=low_fill,
             median_fill=median_fill,
             has_layer=dataset.has_layer,
+        )
+
+    def with_block(
+        self, layer_index: int, block: Dataset, is_logged: BoolArray, widths: IntArray, settings: AugmentSettings
+    ) -> "ScaledData":
+        """Return other features of these samples, scaled only as far as the signal test needs, and without a `Scaler`.
+
+        Parameters
+        ----------
+        block
+            Normalized features of the layer `layer_index`, for the samples that have it.
+        is_logged : (block_feature_count,)
+        widths : (layer_count,)
+            The result's `layer_widths`.
+        """
+        is_incomplete = np.isnan(block.values.sum(axis=0))
+        if is_incomplete.any():
+            views = standardize_both_fills(block.values, is_logged)[1]
+        else:
+            floor = compute_low_fill(block.values, is_logged) if is_logged.any() else block.values[0]
+            views = [standardize(impute_and_log(block.values, floor, floor, is_logged))]
+        is_present = self.has_layer[:, layer_index]
+        for index, view in enumerate(views):
+            view.clip(-settings.clip, settings.clip, out=view)
+            if not is_present.all():
+                views[index] = np.zeros((len(is_present), view.shape[1]), view.dtype)
+                views[index][is_present] = view
+        columns = np.flatnonzero(is_incomplete & (settings.fill == "auto"))
+        low_fill, median_fill = (
+            view if len(columns) == view.shape[1] else view[:, columns] for view in (views[0], views[-1])
+        )
+        layer_indices = np.full(len(block.feature_ids), layer_index)
+        return replace(
+            self,
+            values=views[0 if settings.fill == "low" else -1],
+            feature_ids=block.feature_ids,
+            layer_indices=layer_indices,
+            imputed_columns=columns,
+            low_fill=low_fill,
+            median_fill=median_fill,
+            included_columns=columns[:0],
+            ratio_scales=None,
+            omitted=OmittedFeatures(widths - np.bincount(layer_indices, minlength=len(widths)), list),
         )
 
     @property

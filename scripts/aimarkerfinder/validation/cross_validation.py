@@ -20,7 +20,7 @@ from aimarkerfinder.validation.results import Fold, ValidationShard
 from aimarkerfinder.validation.splits import FoldJob, count_repeats, plan_jobs
 
 FOLD_OVERHEAD_BYTES = 150 * 2**20
-FOLD_MODULES = ("aimarkerfinder.nn.training", "aimarkerfinder.models.tree_fitting")
+FOLD_MODULES = ("aimarkerfinder.nn.training", "aimarkerfinder.nn.kan_training", "aimarkerfinder.models.tree_fitting")
 
 
 def run_shard(

@@ -7,7 +7,6 @@ import numpy as np
 from aimarkerfinder.config import Settings
 from aimarkerfinder.data import Dataset, Outcome, SampleStructure, StudyDesign
 from aimarkerfinder.exceptions import InputError, mark_option
-from aimarkerfinder.outcomes import CategoricalOutcome, SurvivalOutcome
 from aimarkerfinder.stats.permutation import draw_permutations
 from aimarkerfinder.stats.splitting import assign_folds
 from aimarkerfinder.utils.arrays import BoolArray, IntArray
@@ -79,13 +78,7 @@ def find_complete_cases(design: StudyDesign, sample_count: int) -> BoolArray:
 def find_shortage(outcome: Outcome, structure: SampleStructure, rows: IntArray) -> str:
     """Name what the samples at `rows` have too few of to fit a model; empty if they suffice."""
     rows = rows[np.unique(structure.replicates[rows], return_index=True)[1]]
-    if isinstance(outcome, CategoricalOutcome):
-        counts = np.bincount(outcome.labels[rows], minlength=len(outcome.class_names))
-        count, description = int(counts.min()), f"subjects of class '{outcome.class_names[counts.argmin()]}'"
-    elif isinstance(outcome, SurvivalOutcome):
-        count, description = int(outcome.events[rows].sum()), "events"
-    else:
-        count, description = len(np.unique(outcome.levels[rows])), "different outcome values"
+    count, description = outcome.count_informative(rows)
     return description if count < MIN_TRAINING_SUBJECTS else ""
 
 
