@@ -1,7 +1,7 @@
-"""What normalisation does to null tables, to public cohorts and to external cohorts.
+"""What normalisation does to null tables and public cohorts; and what keeping incomplete samples gains.
 
 python benchmarks/preprocessing.py simulated [--tables N]
-python benchmarks/preprocessing.py cohorts|ratios DIRECTORY [--seeds N]
+python benchmarks/preprocessing.py cohorts|ratios|layers DIRECTORY [--seeds N]
 """
 
 import argparse
@@ -16,13 +16,16 @@ from sklearn.metrics import roc_auc_score
 
 from aimarkerfinder.config import DEFAULTS
 from aimarkerfinder.data import Dataset, Outcome, StudyDesign
+from aimarkerfinder.data.decisions import DecisionLog
 from aimarkerfinder.outcomes import CategoricalOutcome, ContinuousOutcome, SurvivalOutcome
-from aimarkerfinder.pipeline.augment import build_training_set, require_settled_preprocessing
+from aimarkerfinder.pipeline.augment import build_training_set
 from aimarkerfinder.pipeline.fitted import FittedPipeline
 from aimarkerfinder.pipeline.fitting import fit_pipeline
+from aimarkerfinder.pipeline.review import review_preprocessing
 
 SAMPLE_COUNT, FEATURE_COUNT, MARKER_COUNT = 60, 400, 4
 COMMON_FOLD_CHANGE, MARKER_FOLD_CHANGE, DETECTION_LIMIT = 2.0, 3.0, 10
+REMOVED_FRACTION = 0.3
 # The forest plays no part in the formula.
 FORMULA_SETTINGS = DEFAULTS.override(forest_trees=10, significance=1)
 MEASUREMENTS: dict[str, Callable[[np.ndarray, np.random.Generator], np.ndarray]] = {
@@ -77,7 +80,8 @@ def measure_simulations(table_count: int) -> pd.DataFrame:
 def create_dataset(split: Split, rows: np.ndarray) -> Dataset:
     """Return the samples of `split` where the mask `rows` is set."""
     outcome, design = CategoricalOutcome(split.outcome.tolist()), StudyDesign(list(map(str, split.subjects)))
-    dataset = Dataset(split.values.to_numpy(), list(map(str, split.values.index)), list(split.values), outcome, design)
+    sample_ids = list(map(str, split.values.index))
+    dataset = Dataset(split.values.to_numpy(), sample_ids, list(split.values), outcome, design, split.layers)
     return dataset.take_samples(np.flatnonzero(rows))
 
 
@@ -97,7 +101,8 @@ def measure_cohorts(directory: Path, seed_count: int) -> pd.DataFrame:
     rows = {}
     for name, splits in iter_cohorts(directory, "classification"):
         cohort = create_dataset(splits[0], np.ones_like(splits[0].is_test))
-        require_settled_preprocessing(cohort, training_set := build_training_set(cohort, DEFAULTS))
+        training_set = review_preprocessing(cohort, DEFAULTS, log := DecisionLog())
+        log.require_answers()
         (layer,) = training_set.preprocessors
         folds = [build_training_set(create_dataset(split, ~split.is_test), DEFAULTS) for split in splits]
         row = {"cohort": bool(layer.common_factor), "folds": sum(bool(f.preprocessors[0].common_factor) for f in folds)}
@@ -133,10 +138,36 @@ def measure_ratios(directory: Path, seed_count: int) -> pd.DataFrame:
     return pd.concat([table, table.mean().to_frame("mean").T])
 
 
+def measure_incomplete_layers(directory: Path, seed_count: int) -> pd.DataFrame:
+    """Remove samples from each layer at random, and compare training on all that are left with dropping them."""
+    rows = []
+    for name, splits in iter_cohorts(directory, "multiomics"):
+        layer_indices, classes = np.unique(splits[0].layers, return_inverse=True)[1], np.unique(splits[0].outcome)
+        for seed in range(seed_count):
+            keys = np.random.default_rng(seed).random((len(splits[0].is_test), layer_indices.max() + 1))
+            has_layer = keys > np.quantile(keys, REMOVED_FRACTION, axis=0)
+            values, is_complete = splits[0].values.where(has_layer[:, layer_indices]), has_layer.all(axis=1)
+            for training, is_used in (("kept", has_layer.any(axis=1)), ("dropped", is_complete)):
+                # The folds are pooled, since one fold has too few complete samples for an AUC.
+                probabilities = np.empty((len(is_used), len(classes)))
+                for split in (replace(split, values=values) for split in splits):
+                    dataset, settings = (
+                        create_dataset(split, is_used & ~split.is_test),
+                        FORMULA_SETTINGS.override(seed=seed),
+                    )
+                    fitted = fit_pipeline(dataset, settings).get_fitted()
+                    probabilities[split.is_test] = fitted.predict(create_dataset(split, split.is_test)).values
+                for scored, is_scored in (("all", has_layer.any(axis=1)), ("complete", is_complete)):
+                    auc = roc_auc_score(splits[0].outcome[is_scored, None] == classes, probabilities[is_scored])
+                    rows.append({"cohort": name, "scored": scored, "training": training, "auc": auc})
+    return pd.DataFrame(rows).pivot_table("auc", "cohort", ["scored", "training"], margins=True).iloc[:, :-1]
+
+
 def main() -> None:
     """Print the table of one benchmark."""
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("benchmark", choices=("simulated", "cohorts", "ratios"))
+    benchmarks = {"cohorts": measure_cohorts, "ratios": measure_ratios, "layers": measure_incomplete_layers}
+    parser.add_argument("benchmark", choices=("simulated", *benchmarks))
     parser.add_argument("directory", type=Path, nargs="?")
     parser.add_argument("--tables", type=int, default=100)
     parser.add_argument("--seeds", type=int, default=3)
@@ -144,9 +175,7 @@ def main() -> None:
     if options.benchmark == "simulated":
         table = measure_simulations(options.tables)
     else:
-        table = (measure_cohorts if options.benchmark == "cohorts" else measure_ratios)(
-            options.directory, options.seeds
-        )
+        table = benchmarks[options.benchmark](options.directory, options.seeds)
     print(table.round(3).to_string())
 
 

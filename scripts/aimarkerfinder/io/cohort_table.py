@@ -11,6 +11,8 @@ import itertools
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
+from math import inf
 from pathlib import Path
 from typing import BinaryIO, TextIO, cast
 
@@ -19,15 +21,16 @@ import numpy as np
 
 from aimarkerfinder.data import Dataset, Outcome, StudyDesign
 from aimarkerfinder.data.dataset import choose_dtype
-from aimarkerfinder.data.design import BATCH_COLUMN, COVARIATE_PREFIX
+from aimarkerfinder.data.design import BATCH_COLUMN, COVARIATE_PREFIX, RUN_ORDER_COLUMN
 from aimarkerfinder.exceptions import InputError, prefix_errors
 from aimarkerfinder.io.description import Description
-from aimarkerfinder.io.readers.text import open_content, scan_content
+from aimarkerfinder.io.readers.cells import open_content
+from aimarkerfinder.io.readers.cells.limits import LIMITS, check_limits, check_table_size
 from aimarkerfinder.io.tsv import format_tsv
 from aimarkerfinder.outcomes import CategoricalOutcome, ContinuousOutcome, SurvivalOutcome
 from aimarkerfinder.utils.arrays import Float64Array, round_to_digits
 
-SAMPLE_COLUMN, SUBJECT_COLUMN, RUN_ORDER_COLUMN, LAYERS_COLUMN = "sample", "subject", "run_order", "layers"
+SAMPLE_COLUMN, SUBJECT_COLUMN, LAYERS_COLUMN = "sample", "subject", "layers"
 LAYER_SEPARATOR = ":"
 OUTCOME_HEADINGS = (["class"], ["outcome"], ["time", "event"])
 DESIGN_HEADING_PATTERN = re.compile(
@@ -50,8 +53,6 @@ def iter_cohort_table(dataset: Dataset) -> Iterator[str]:
     if dataset.design.subjects:
         leading[SUBJECT_COLUMN] = dataset.design.subjects
     leading |= dataset.design.confounder_columns
-    if dataset.design.run_order:
-        leading[RUN_ORDER_COLUMN] = dataset.design.run_order
     if dataset.feature_layers:
         leading[LAYERS_COLUMN] = _format_layers(dataset)
     # A feature called `batch` would be read as that column if it came first.
@@ -82,14 +83,15 @@ def _shorten_float32(values: Float64Array) -> Float64Array:
     return shortened
 
 
-def read_cohort_table(path: Path, description: Description | None = None) -> Dataset:
-    """Read a table that `format_cohort_table` wrote. `description` must match it, and supplies the provenance."""
+def read_cohort_table(path: Path, description: Description | None = None, memory_limit: float = inf) -> Dataset:
+    """Read a table that `format_cohort_table` wrote, unless it exceeds the job's `memory_limit`, in bytes.
+
+    `description` must match it, and supplies the provenance.
+    """
     with prefix_errors(path):
         try:
-            with open_content(path) as stream:
-                scan_content(stream)
-                with io.TextIOWrapper(cast(BinaryIO, stream), "utf-8-sig") as file:
-                    dataset = _parse_table(file)
+            with open_content(path) as stream, io.TextIOWrapper(cast(BinaryIO, stream), "utf-8-sig") as file:
+                dataset = _parse_table(_iter_lines(file, path.stat().st_size, memory_limit))
         except (UnicodeDecodeError, csv.Error):
             raise InputError(NOT_A_COHORT_TABLE) from None
         if description is None:
@@ -98,9 +100,22 @@ def read_cohort_table(path: Path, description: Description | None = None) -> Dat
         return replace(dataset, provenance=description.provenance)
 
 
-def _parse_table(file: TextIO) -> Dataset:
-    start = file.read(len(SAMPLE_COLUMN) + 1)
-    header = _split_cells(start + file.readline()) if start == f"{SAMPLE_COLUMN}\t" else []
+def _iter_lines(file: TextIO, byte_count: int, memory_limit: float) -> Iterator[str]:
+    """Yield the lines of `file`, whose size is `byte_count`, and check the limits as early as possible."""
+    column_count = character_count = 0
+    for index, line in enumerate(iter(partial(file.readline, LIMITS["bytes_in_a_line"] + 1), "")):
+        check_limits(bytes_in_a_line=len(line), rows=index)
+        character_count, column_count = character_count + len(line), column_count or line.count("\t")
+        # At each power of two. A compressed file has more lines than its size suggests.
+        if index > 1 and index.bit_count() == 1:
+            line_count = index * max(1, byte_count / character_count)
+            check_table_size(line_count * column_count, memory_limit, index * column_count)
+        yield line
+
+
+def _parse_table(lines: Iterator[str]) -> Dataset:
+    first_line = next(lines, "")
+    header = _split_cells(first_line) if first_line.startswith(f"{SAMPLE_COLUMN}\t") else []
     outcome_headings = next((names for names in OUTCOME_HEADINGS if header[1 : 1 + len(names)] == names), None)
     if outcome_headings is None:
         raise InputError(NOT_A_COHORT_TABLE)
@@ -112,7 +127,7 @@ def _parse_table(file: TextIO) -> Dataset:
     ):
         leading_count += 1
     feature_ids = header[leading_count:]
-    rows, values = _parse_body(file, leading_count, len(feature_ids))
+    rows, values = _parse_body(lines, leading_count, len(feature_ids))
     if not rows or not feature_ids or len(set(feature_ids)) < len(feature_ids):
         raise InputError(f"{NOT_A_COHORT_TABLE} It lacks samples or features, or repeats a feature name.")
     columns = {name: [cells[index] for cells in rows] for index, name in enumerate(header[:leading_count])}
@@ -144,11 +159,11 @@ def _split_cells(line: str) -> list[str]:
     return next(csv.reader([line], delimiter="\t"))
 
 
-def _parse_body(file: TextIO, leading_count: int, feature_count: int) -> tuple[list[list[str]], Float64Array]:
+def _parse_body(lines: Iterator[str], leading_count: int, feature_count: int) -> tuple[list[list[str]], Float64Array]:
     """Return the leading cells of each line, and the values. No cell holds a tab or a line break."""
     # The buffer grows in place, so that the table is never held twice.
     rows, buffer, dtype = list[list[str]](), bytearray(), choose_dtype(0)
-    for line_number, line in enumerate(file, start=2):
+    for line_number, line in enumerate(lines, start=2):
         if not line.strip():
             continue
         *leading, numbers = line.removesuffix("\n").split("\t", leading_count)

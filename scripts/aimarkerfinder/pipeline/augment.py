@@ -21,7 +21,7 @@ from aimarkerfinder.preprocessing.inclusion import (
 from aimarkerfinder.preprocessing.preprocessor import Preprocessor
 from aimarkerfinder.utils.threads import limit_threads
 
-__all__ = ["TrainingSet", "build_training_set", "require_settled_preprocessing", "require_trainable"]
+__all__ = ["TrainingSet", "build_training_set"]
 
 
 @limit_threads(1)
@@ -86,19 +86,3 @@ def _fit_layers(
     if training_set.dataset.values is dataset.values:
         training_set.dataset.share_structure(dataset)
     return training_set
-
-
-def require_trainable(dataset: Dataset) -> None:
-    """Do the checks of `review_preprocessing` that need no training set."""
-    from aimarkerfinder.pipeline import review
-
-    review.require_trainable(dataset)
-
-
-def require_settled_preprocessing(dataset: Dataset, training_set: TrainingSet) -> None:
-    """Raise the questions of `review_preprocessing`."""
-    from aimarkerfinder.data.decisions import DecisionLog
-    from aimarkerfinder.pipeline import review
-
-    review.review_preprocessing(dataset, training_set.settings, log := DecisionLog())
-    log.require_answers()

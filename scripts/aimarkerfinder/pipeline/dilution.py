@@ -72,7 +72,8 @@ def is_dilution_certain(training_set: TrainingSet, layer: Preprocessor) -> bool:
         columns = subsample_columns(training_set.dataset.get_columns(layer.feature_ids))
         if detect_count_log_base(training_set.get_raw_values(columns)):
             return True
-    return not (layer.common_factor.resembles_true_change or is_targeted_panel(len(layer.feature_ids), layer.data_kind))
+    feature_count = len(layer.feature_ids)
+    return not (is_targeted_panel(feature_count, "other") or layer.common_factor.resembles_true_change(feature_count))
 
 
 def depends_on_dilution(training_set: TrainingSet, layer: Preprocessor) -> bool:

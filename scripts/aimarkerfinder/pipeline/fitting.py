@@ -155,9 +155,3 @@ def _choose_threshold(fitted: FittedPipeline, cohort: Dataset | DatasetView, res
             inner_datasets, settings, resources, listed_features=None if fitted.panel else fitted.markers
         )
     return apply_target_threshold(fitted, dataset, [result.get_fitted() for result in results], test_masks)
-
-
-def require_applicable_settings(dataset: Dataset, settings: Settings) -> None:
-    """Raise the errors and questions of `check_model_settings`."""
-    check_model_settings(dataset, settings, log := DecisionLog())
-    log.require_answers()

@@ -26,6 +26,8 @@ MAX_CHANCE_Z, MIN_DOMINANCE = 1.2, 2
 MAX_LAGGING_EFFECT, MAX_LAGGING_Z = 1 / 3, -2.5
 # So many lagging features may be the unchanged ones in a true rise of the rest. Fewer are markers or chance.
 MIN_LAGGING_COUNT, MIN_LAGGING_FRACTION = 4, 0.05
+# In a wider layer, correlated features often lag by chance behind a factor that is weakly associated.
+MAX_PANEL_FEATURES = 200
 # The proportion of a typical feature's variance, at a given outcome, that shows the samples to differ in dilution;
 # and the proportion from which that dilution may create or hide a marker.
 MIN_DILUTION_VARIANCE, MIN_STRONG_VARIANCE = 0.02, 0.2
@@ -67,14 +69,14 @@ class CommonFactor:
         """Whether normalizing by the factor may change which features are associated with the outcome."""
         return self.is_associated or self.explained_variance >= MIN_STRONG_VARIANCE
 
-    @property
-    def resembles_true_change(self) -> bool:
-        """Whether the factor clearly moves with the outcome, but spares some features or has no variation of its own.
+    def resembles_true_change(self, feature_count: int) -> bool:
+        """Return whether the factor spares some features, or has no variation of its own.
 
         Dilution acts on all features alike, and also differs among samples with the same outcome.
         """
-        is_unlike_dilution = self.has_lagging_features or self.explained_variance < MIN_DILUTION_VARIANCE
-        return self.p_value <= MAX_TARGETED_P_VALUE and is_unlike_dilution
+        if self.p_value > MAX_TARGETED_P_VALUE:
+            return self.has_lagging_features and feature_count <= MAX_PANEL_FEATURES
+        return self.has_lagging_features or self.explained_variance < MIN_DILUTION_VARIANCE
 
     def is_confounding(self, is_targeted: bool) -> bool:
         """Return whether the factor is strong enough to pass for markers."""

@@ -28,7 +28,7 @@ def find_unusable_features(
     """
     values, outcome = dataset.values, dataset.get_outcome()
     groups, is_categorical = outcome.balance_groups, outcome.has_classes
-    minimum, maximum = np.fmin.reduce(values), np.fmax.reduce(values)
+    minimum, maximum = np.array([np.fmin.reduce(values), np.fmax.reduce(values)], dtype=np.float64)
     if (is_too_large := np.fmax(-minimum, maximum) > MAX_MAGNITUDE).any():
         raise InputError(
             f"feature '{dataset.feature_ids[is_too_large.argmax()]}' has a value beyond ±{MAX_MAGNITUDE:g}. "
@@ -44,7 +44,7 @@ def find_unusable_features(
     if min_detected_fraction and (has_missing | (minimum <= 0)).any():
         # At most half the smallest class, so that a feature that is specific to that class passes.
         required_count = min(min_detected_fraction * len(values), np.bincount(groups).min() / 2)
-        is_rare = ((values > 0) | (values < 0)).sum(axis=0) < max(MIN_DETECTED_COUNT, required_count)
+        is_rare = np.count_nonzero((values > 0) | (values < 0), axis=0) < max(MIN_DETECTED_COUNT, required_count)
         is_rare[included_columns] = False
     return {
         "features that never vary": is_constant,
