@@ -10,6 +10,8 @@ from aimarkerfinder.data import Outcome
 from aimarkerfinder.utils.arrays import Float32Array, Float64Array, IntArray
 
 MAX_BOOTSTRAP_SIZE = 512
+# From a taller table, a copy of each tree's rows costs less than passing over all rows.
+MAX_UNCOPIED_ROWS = 8 * MAX_BOOTSTRAP_SIZE
 # Breiman's default for regression.
 MIN_REGRESSION_LEAF_SIZE = 5
 
@@ -30,7 +32,8 @@ def grow_trees(
     Classes are regressed as indicators, whose squared error is the Gini impurity and whose means are the proportions.
     That is faster than `RandomForestClassifier`, which clones an estimator and encodes the classes for each tree.
     """
-    sample_count, columns = len(values), np.asfortranarray(values, dtype=np.float32)
+    sample_count = len(values)
+    columns = np.asarray(values, dtype=np.float32, order="C" if sample_count > MAX_UNCOPIED_ROWS else "F")
     bootstrap_size, random_state = min(sample_count, MAX_BOOTSTRAP_SIZE), np.random.RandomState(rng.integers(2**32))
     if outcome.has_classes:
         targets, min_leaf_fraction = np.eye(len(outcome.class_names))[outcome.levels], 0.0
@@ -41,7 +44,11 @@ def grow_trees(
         tree = DecisionTreeRegressor(
             max_features="sqrt", min_weight_fraction_leaf=min_leaf_fraction, random_state=random_state
         )
-        yield fit_without_checks(tree, columns, targets, np.bincount(rows, minlength=sample_count).astype(float))
+        if sample_count > MAX_UNCOPIED_ROWS:
+            used, counts = np.unique(rows, return_counts=True)
+            yield fit_without_checks(tree, columns[used], targets[used], counts.astype(float))
+        else:
+            yield fit_without_checks(tree, columns, targets, np.bincount(rows, minlength=sample_count).astype(float))
 
 
 def compute_importances(

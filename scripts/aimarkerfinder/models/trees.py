@@ -9,6 +9,8 @@ from aimarkerfinder.preprocessing.scaling import Scaler
 from aimarkerfinder.utils.arrays import Float64Array, IntArray
 
 LEAF = -1
+# The pairs of a sample and a tree that are traversed together, so that their arrays fit the processor's cache.
+PATHS_PER_BLOCK = 2**14
 # By marker index: the value must exceed the first bound and not exceed the second.
 Bounds = dict[int, tuple[float | None, float | None]]
 
@@ -69,12 +71,19 @@ class Trees:
 
     def find_leaves(self, values: Float64Array, scaler: Scaler) -> IntArray:
         """Return the (sample_count, tree_count) nodes that normalized `values` (sample_count, marker_count) reach."""
-        imputed, rows = scaler.impute(values), np.arange(len(values))[:, None]
-        nodes = np.tile(self.roots, (len(values), 1))
-        while (is_inner := self.left[nodes] != LEAF).any():
-            goes_left = imputed[rows, self.feature[nodes]] <= self.threshold[nodes]
-            nodes = np.where(is_inner, np.where(goes_left, self.left[nodes], self.right[nodes]), nodes)
-        return nodes
+        imputed, children = scaler.impute(values), np.column_stack([self.left, self.right]).ravel()
+        leaves = np.tile(self.roots, (len(values), 1))
+        row_count = max(1, PATHS_PER_BLOCK // len(self.roots))
+        for start in range(0, len(values), row_count):
+            cells, nodes = imputed[start : start + row_count].ravel(), leaves[start : start + row_count].reshape(-1)
+            paths = np.flatnonzero(self.left[nodes] != LEAF)
+            current, offsets = nodes[paths], paths // len(self.roots) * values.shape[1]
+            while len(paths):
+                goes_right = cells[offsets + self.feature[current]] > self.threshold[current]
+                nodes[paths] = current = children[2 * current + goes_right]
+                inner = np.flatnonzero(self.left[current] != LEAF)
+                paths, current, offsets = paths[inner], current[inner], offsets[inner]
+        return leaves
 
     def compute_leaf_scores(self, leaves: IntArray) -> Float64Array:
         """Average the `leaves` (sample_count, tree_count); class proportions become logits."""

@@ -6,6 +6,7 @@ import numpy as np
 
 from aimarkerfinder.analysis.partial_dependence import PartialDependence, compute_partial_dependence
 from aimarkerfinder.config import Settings
+from aimarkerfinder.data import Outcome
 from aimarkerfinder.models.absence import compute_absent_offsets
 from aimarkerfinder.models.calibration import Correlations, estimate_correlations, fit_rescaling
 from aimarkerfinder.models.convergence import collect_solver_cautions
@@ -14,16 +15,19 @@ from aimarkerfinder.models.formula_fitting import choose_terms, fit_formula, pro
 from aimarkerfinder.models.kan import Kan
 from aimarkerfinder.models.model import Model, Predictors
 from aimarkerfinder.models.outcome_type import get_outcome_type
+from aimarkerfinder.models.predictor import Predictor
 from aimarkerfinder.models.tree_fitting import fit_forest, fit_tree
 from aimarkerfinder.models.weighting import compute_fitting_weights
 from aimarkerfinder.preprocessing.augmentation import NoisySampler
 from aimarkerfinder.preprocessing.scaled_data import ScaledData
 from aimarkerfinder.preprocessing.scaling import Scaler
-from aimarkerfinder.utils.arrays import Float64Array
+from aimarkerfinder.utils.arrays import Float64Array, IntArray
 from aimarkerfinder.utils.random import create_rng
 from aimarkerfinder.utils.threads import limit_threads
 
 INTERACTION_ROW_COUNT = 256
+# The KAN and the trees are rescaled on about this many samples, which give an SD to 1 %.
+CALIBRATION_ROW_COUNT = 5000
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,18 +70,28 @@ def _fit_model(job: PredictorJob) -> tuple[Model, PartialDependence]:
     correlations = estimate_correlations(columns, is_included, outcome, data.structure, weights, job.correlation, seed)
     formula = fit_formula(terms, columns, is_included, outcome, loss, correlations)
 
-    def calibrate(scores: Float64Array) -> tuple[float, Float64Array]:
+    complete = data.impute_from_donors(seed)
+    rows = _choose_calibration_rows(outcome)
+
+    def calibrate(predictor: Predictor) -> tuple[float, Float64Array]:
+        scores = predictor.predict_scores(job.scaler.inverse_transform(complete.values[rows]), job.scaler)
         whole = Correlations(correlations.total, correlations.total)
-        factor, (offsets,) = fit_rescaling(scores, scores[:, :0], outcome, loss, whole)
+        factor, (offsets,) = fit_rescaling(scores, scores[:, :0], outcome.take(rows), loss.take(rows), whole)
         return factor, offsets
 
-    complete = data.impute_from_donors(seed)
-    factor, offsets = calibrate(kan.compute_scores(complete.values))
+    factor, offsets = calibrate(kan)
     kan, curves = kan.rescale(factor, offsets), replace(curves, scores=factor * curves.scores)
     forest, tree = (fit(complete, job.scaler, settings.classify, seed) for fit in (fit_forest, fit_tree))
     if outcome_type.rescales_trees:
-        values = job.scaler.inverse_transform(complete.values)
-        forest, tree = (trees.rescale(*calibrate(trees.predict_scores(values, job.scaler))) for trees in (forest, tree))
+        forest, tree = (trees.rescale(*calibrate(trees)) for trees in (forest, tree))
     scores = formula.compute_scores(draws)
     link = outcome_type.fit_link(outcome, scores, data.structure.weights, settings.classify, correlations.total)
     return Model(link, Predictors(formula, kan, forest, tree)), curves
+
+
+def _choose_calibration_rows(outcome: Outcome) -> IntArray:
+    """Return evenly spaced rows in the order of the outcome, with the first row of each stratum."""
+    order = np.lexsort((outcome.levels, outcome.strata))
+    return np.union1d(
+        order[:: max(1, len(order) // CALIBRATION_ROW_COUNT)], np.unique(outcome.strata, return_index=True)[1]
+    )

@@ -27,7 +27,7 @@ class CoxLoss(Loss):
         # The square root of the smallest float keeps the sum of the reciprocals finite.
         risk_sums = self._sum_risk_sets(hazards) + xp.finfo(scores.dtype).tiny ** 0.5
         values = (event_weights * (xp.log(risk_sums) - log_hazards)).sum(axis=1)
-        cumulative_hazards = (event_weights / risk_sums)[:, self.ascending].cumsum(axis=1)[:, self.last_ascending]
+        cumulative_hazards = _accumulate(event_weights / risk_sums, self.ascending, self.last_ascending)
         return values, (hazards * cumulative_hazards - event_weights)[None]
 
     def compute_hessian(self, scores: Float64Array, columns: Float64Array, outputs: IntArray) -> Float64Array:
@@ -52,4 +52,12 @@ class CoxLoss(Loss):
 
     def _sum_risk_sets(self, values: Any) -> Any:
         """Sum each row of `values` (row_count, sample_count) over the samples at risk at each sample's time."""
-        return values[:, self.descending].cumsum(axis=1)[:, self.last_descending]
+        return _accumulate(values, self.descending, self.last_descending)
+
+
+def _accumulate(values: Any, order: Any, last_indices: Any) -> Any:
+    """Return the cumulative sums of the columns of `values` in `order`, at `last_indices`."""
+    if isinstance(values, np.ndarray):
+        # Indexing would return the transposed layout, on which the sums are several times slower.
+        return values.take(order, axis=1).cumsum(axis=1).take(last_indices, axis=1)
+    return values[:, order].cumsum(axis=1)[:, last_indices]
