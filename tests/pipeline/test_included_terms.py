@@ -20,7 +20,7 @@ def simulate_study(kind):
     design = np.column_stack([ages, grades == 1, grades == 2, values[:, 0]])
     scores = (design - design.mean(axis=0)) @ [0.06, 0.8, 1.6, 0.7]
     if kind == "survival":
-        outcome = SurvivalOutcome(rng.exponential(np.exp(-scores)), rng.random(SAMPLE_COUNT) < 0.7)
+        outcome = SurvivalOutcome(np.minimum(times := rng.exponential(np.exp(-scores)), 1.5), times < 1.5)
         slopes = sm.PHReg(outcome.times, design, outcome.events).fit().params
     elif kind == "continuous":
         outcome = ContinuousOutcome(scores + rng.normal(size=SAMPLE_COUNT))

@@ -10,6 +10,7 @@ from scipy.special import softmax
 from scipy.stats import spearmanr
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import r2_score, roc_auc_score
+from statsmodels.duration.hazard_regression import PHReg
 
 from aimarkerfinder.config.classify import PREDICTOR_NAMES
 from aimarkerfinder.io.storage import dump_stored
@@ -176,6 +177,12 @@ def test_risk_scores_rank_and_survival_probabilities_match_new_samples(survival_
     assert spearmanr(prediction.values[outcome.events, 0], outcome.times[outcome.events]).statistic < -0.35
     # Censoring is uniform up to time 96, so 7 of 8 samples are still followed at time 12.
     assert prediction.survival_probabilities.mean() == pytest.approx(np.mean(outcome.times > 12) * 8 / 7, abs=0.08)
+
+
+def test_risk_scores_are_calibrated_under_a_strong_signal(survival_fit):
+    fitted, test = survival_fit
+    slope = PHReg(test.outcome.times, fitted.predict(test).values, test.outcome.events).fit().params[0]
+    assert 0.75 < slope < 1.3
 
 
 def test_the_printed_formula_gives_the_risk_score_and_the_survival(survival_fit):

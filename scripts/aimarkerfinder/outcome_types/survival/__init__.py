@@ -41,8 +41,12 @@ class SurvivalType(OutcomeType[SurvivalOutcome]):
         return CoxLoss(outcome.times, outcome.events, weights)
 
     def compute_score_sd(self, outcome: SurvivalOutcome, loss: Loss, correlation: float) -> float:
-        """Convert the `correlation` with the martingale residuals, whose variance is the event rate."""
-        return correlation / np.sqrt(np.average(outcome.events, weights=loss.weights))
+        """Invert r² = d s² / (1 + d s²), for the correlation r, the event rate d and the score SD s.
+
+        The martingale residuals have the variance d, and their correlation with a strong score levels off.
+        """
+        unexplained = 1 - correlation**2 + 1 / loss.effective_sample_count
+        return correlation / np.sqrt(np.average(outcome.events, weights=loss.weights) * unexplained)
 
     def fit_link(
         self,
