@@ -13,6 +13,8 @@ categories:
 include:
   - {source: tools/*.xml, strip_components: 1}
   - {source: scripts/aimarkerfinder/**, strip_components: 1}
+  # From `make tools/wheels`.
+  - {source: tools/wheels/*, strip_components: 1}
   - test-data/**
   - README.md
   - LICENSE

@@ -7,18 +7,18 @@ PLANEMO := .galaxy/planemo/bin/planemo --config planemo.yml
 LOCAL_GALAXY := .galaxy/planemo/bin/python scripts/local_galaxy.py
 UV := .galaxy/uv/bin/uv --quiet
 GALAXY_VERSION := $(shell sed -n 's/^galaxy-tool-util==//p' constraints.txt)
-MICROMAMBA_CREATE := micromamba create --yes --quiet --override-channels
+MICROMAMBA_CREATE := micromamba create --yes --quiet --override-channels --channel conda-forge
 CONDA_BIN := .galaxy/conda/bin
-CHANNEL := $(CURDIR)/.galaxy/channel
-# An input filters datasets by their role with `add_value`, which Galaxy supports and these two linters reject.
-FILTER_LINTERS := InputsDataOptionsFilterAttribFiltersType,InputsDataOptionsFiltersRef
+GALAXY := .venv/installed .galaxy/installed tools/wheels
+IWC := workflows/biomarker-discovery/aimarkerfinder
 
-.PHONY: demo galaxy test test-python test-galaxy test-conda test-browser test-shed test-pulsar lint test-data workflows
+.PHONY: demo galaxy test test-python test-galaxy test-workflows test-conda test-browser test-shed test-pulsar
+.PHONY: lint archive test-data workflows
 
 demo: .venv/installed
 	$(BIN)/aimarkerfinder run test-data/example.tsv --out results/demo
 
-galaxy: .venv/installed .galaxy/installed
+galaxy: $(GALAXY)
 	$(LOCAL_GALAXY) serve --port $(PORT)
 
 test: test-python test-galaxy
@@ -26,28 +26,33 @@ test: test-python test-galaxy
 test-python: .venv/dev-installed
 	$(BIN)/pytest --numprocesses logical --maxprocesses 4
 
-# RequiredFilesExist does not follow the link to the package. The other skipped linters need a published repository.
-test-galaxy: .venv/installed .galaxy/installed
-	$(PLANEMO) lint --report_level warn --skip RequiredFilesExist,$(FILTER_LINTERS) tools/
-	$(PLANEMO) shed_lint --tools --skip version_bumped,BioToolsValid,shed_remote_repository_url,$(FILTER_LINTERS) .
-	$(PLANEMO) workflow_lint workflows/
-	.galaxy/galaxy/bin/python -m pytest tests/galaxy_server
-	$(LOCAL_GALAXY) test tools/ workflows/*.gxwf.yml
+test-galaxy: $(GALAXY)
+	$(PLANEMO) shed_lint --skip_file .lint_skip .
+	$(PLANEMO) workflow_lint --iwc $(IWC)
+	$(LOCAL_GALAXY) test tests/galaxy_server tools/ $(IWC)/aimarkerfinder-survival.ga $(IWC)/aimarkerfinder-collection.ga
+
+# Every workflow's tests, and the published method's validation.
+test-workflows: $(GALAXY)
+	$(LOCAL_GALAXY) test --markers slow tests/galaxy_server $(IWC)/*.ga
 
 # The commands, on the Python and the library versions that the wrappers require. Needs micromamba on the PATH.
-test-conda: .galaxy/conda/installed
-	PYTHONPATH=$(CURDIR)/scripts $(CONDA_BIN)/python -m pytest tests/cli tests/io/storage
+test-conda: .galaxy/conda/installed tools/wheels
+	PYTHONPATH=$(CURDIR)/scripts:$(CURDIR)/tools/wheels/pykan.whl:$(CURDIR)/tools/wheels/boruta.whl \
+		$(CONDA_BIN)/python -m pytest tests/cli tests/io/storage
 
 # Needs Chromium on the PATH.
-test-browser: .venv/installed .galaxy/installed
+test-browser: $(GALAXY)
 	$(UV) pip install --python .galaxy/planemo playwright
 	$(LOCAL_GALAXY) browse --out results/screenshots
 
-test-shed: .venv/installed .galaxy/installed
+# Galaxy installs the repository and, from conda-forge alone, its requirements. Needs micromamba on the PATH.
+test-shed: $(GALAXY)
+	rm -rf .galaxy/miniconda
+	$(MICROMAMBA_CREATE) --prefix $(CURDIR)/.galaxy/miniconda conda
 	$(UV) pip install --python .galaxy/galaxy --override .galaxy/overrides.txt galaxy-tool-shed==$(GALAXY_VERSION)
-	$(LOCAL_GALAXY) run test-data/example.tsv --shed --out results/shed
+	$(LOCAL_GALAXY) run test-data/example.tsv --shed --conda .galaxy/miniconda --out results/shed
 
-test-pulsar: .venv/installed .galaxy/installed
+test-pulsar: $(GALAXY)
 	$(UV) venv --clear --python .galaxy/uv/bin/python .galaxy/pulsar
 	$(UV) pip install --python .galaxy/pulsar 'pulsar-app[web]==0.16.7'
 	$(LOCAL_GALAXY) run test-data/example.tsv --pulsar --out results/pulsar
@@ -57,6 +62,10 @@ lint: .venv/dev-installed
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports --no-logo
 	$(BIN)/mypy
+
+# The Tool Shed archive, shed_upload.tar.gz.
+archive: .galaxy/installed tools/wheels
+	$(PLANEMO) shed_upload --tar_only --shed_target local .
 
 test-data: .venv/installed
 	$(BIN)/python scripts/make_test_data.py
@@ -73,13 +82,13 @@ workflows: .venv/dev-installed
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	touch $@
 
-.galaxy/conda/installed: tools/macros.xml recipes/pykan/recipe.yaml
-	rm -rf .galaxy/conda .galaxy/rattler
-	$(MICROMAMBA_CREATE) --channel conda-forge --prefix $(CURDIR)/.galaxy/rattler rattler-build
-	.galaxy/rattler/bin/rattler-build build --quiet --recipe recipes/pykan --variant python_min=3.13 --test skip \
-		--channel conda-forge --output-dir $(CHANNEL)
-	$(MICROMAMBA_CREATE) --channel $(CHANNEL) --channel conda-forge --prefix $(CURDIR)/.galaxy/conda \
-		$$($(PYTHON) scripts/conda_requirements.py) pip
+tools/wheels: tools/wheels.txt
+	rm -rf $@
+	$(PYTHON) scripts/fetch_wheels.py
+
+.galaxy/conda/installed: tools/macros.xml
+	rm -rf .galaxy/conda
+	$(MICROMAMBA_CREATE) --prefix $(CURDIR)/.galaxy/conda $$($(PYTHON) scripts/conda_requirements.py) pip
 	$(CONDA_BIN)/pip install --quiet $$($(PYTHON) scripts/conda_requirements.py --pip) hypothesis openpyxl pypdf pytest
 	touch $@
 
@@ -90,6 +99,7 @@ workflows: .venv/dev-installed
 	$(UV) venv --clear --python .galaxy/uv/bin/python .galaxy/galaxy
 	$(UV) venv --clear --python .galaxy/uv/bin/python .galaxy/planemo
 	echo certifi > .galaxy/overrides.txt
-	$(UV) pip install --python .galaxy/galaxy --override .galaxy/overrides.txt galaxy==$(GALAXY_VERSION)
+	$(UV) pip install --python .galaxy/galaxy --override .galaxy/overrides.txt galaxy==$(GALAXY_VERSION) \
+		total-perspective-vortex==3.3.1
 	$(UV) pip install --python .galaxy/planemo planemo==0.75.48
 	touch $@

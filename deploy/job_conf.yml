@@ -9,4 +9,5 @@ execution:
       type: python
       function: map_tool_to_destination
       rules_module: tpv.rules
-      tpv_config_files: [tpv.yml]
+      # Relative to Galaxy's root directory, not to this file. Give an absolute path if your config/ is elsewhere.
+      tpv_config_files: [config/tpv.yml]

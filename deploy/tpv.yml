@@ -1,4 +1,4 @@
-# Total Perspective Vortex rules for jobs that resolve their requirements with conda. input_size and mem are in GB.
+# Total Perspective Vortex rules. input_size and mem are in GB.
 global:
   default_inherits: default
 tools:
@@ -6,6 +6,7 @@ tools:
     abstract: true
     cores: 1
     mem: 2
+    gpus: 0
   (.*/)?aimarkerfinder_.*:
     mem: 1.5 + 16 * input_size
   (.*/)?aimarkerfinder_(run|validate|report)(/.*)?:
@@ -35,3 +36,6 @@ destinations:
     max_accepted_gpus: 1
     params:
       native_specification: --partition=gpu --gres=gpu:{gpus} --cpus-per-task={cores} --mem={round(mem * 1024)}
+      # For jobs in a container, which sees no GPU without these. Docker ignores Slurm's allocation unless it is passed.
+      docker_run_extra_arguments: --gpus "device=$CUDA_VISIBLE_DEVICES"
+      singularity_run_extra_arguments: --nv

@@ -1,9 +1,11 @@
-"""Write workflows/*.gxwf.yml from the tools' forms.
+"""Write the workflows from the tools' forms: workflows/*.gxwf.yml, and the .ga files and .dockstore.yml of IWC's layout.
 
 A workflow input takes its label, help and limits from the tool parameter that it feeds. Every other parameter gets
 its default, because Galaxy warns the user of each value that a step lacks.
 """
 
+import json
+import uuid
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,10 +13,14 @@ from typing import Any
 
 import yaml
 from galaxy.tool_util.parser import get_tool_source
+from gxformat2 import python_to_workflow
 
+from aimarkerfinder import __version__
 from aimarkerfinder.config.settings import DEFAULTS, PUBLISHED
 
 ROOT = Path(__file__).resolve().parent.parent
+IWC_DIRECTORY = ROOT / "workflows" / "biomarker-discovery" / "aimarkerfinder"
+CREATOR = "The AIMarkerFinder Galaxy suite contributors"
 NUMBER_TYPES = {"integer": int, "float": float}
 INPUT_TYPES = {"integer": "int", "select": "text"}
 COLUMN_WIDTH, ROW_HEIGHT = 300, 150
@@ -33,7 +39,8 @@ STEP_DOCS = {
 COHORT_CONNECTIONS = {"cohort": "prepare/cohort", "description": "prepare/description"}
 PIPELINE_CONNECTIONS = {
     "prepare": {},
-    "augment": COHORT_CONNECTIONS,
+    # `$step` waits for that step to succeed, so that a table which can't be read leaves no paused jobs.
+    "augment": COHORT_CONNECTIONS | {"$step": "prepare"},
     "train": {"training_set": "augment/training_set"},
     "select": {
         "training_set": "augment/training_set",
@@ -47,9 +54,11 @@ PIPELINE_CONNECTIONS = {
 }
 
 CLASS_INPUTS = ("prepare/class_column", "prepare/more|classes", "classify/positive_class")
+SURVIVAL_FIELDS = ("time_column", "event_column", "event_value", "start_column", "time_unit")
 SHARED_INPUTS = (
     "prepare/subject_column",
     "prepare/design|batch_column",
+    "prepare/design|order_column",
     "prepare/design|covariates",
     "prepare/design|include",
     "augment/include",
@@ -59,11 +68,25 @@ SHARED_INPUTS = (
     "prepare/more|annotations",
     "prepare/layout|samples_in",
     "prepare/layout|sample_column",
+    "prepare/layout|feature_column",
     "prepare/layout|worksheet",
+    "prepare/layout|decimal",
+    "prepare/layout|zeros",
+    "prepare/layout|missing_values",
     "augment/normalise",
+    "augment/log",
     "select/panel_size",
     "augment/seed",
 )
+
+# The paper's selection can't include a feature by force.
+PUBLISHED_INPUTS = tuple(address for address in SHARED_INPUTS if not address.endswith("include"))
+# Programs address a workflow's inputs by label, so these keep the labels that they were released with.
+INPUT_LABELS = {
+    "select/panel_size": "Most markers",
+    "split/count": "Jobs",
+    "validate/advanced|permutations": "Shuffles",
+}
 
 RESULTS = {
     "Report": "report/pdf",
@@ -71,10 +94,11 @@ RESULTS = {
     "Figures": "report/figures",
     "What was read": "prepare/summary",
     "Markers": "validate/markers",
+    "All features": "report/features",
     "Performance": "validate/performance",
     "Formula": "classify/formula",
     "Tree rules": "classify/rules",
-    "Model": "classify/model",
+    "Model": "validate/validated_model",
 }
 INVOCATION_REPORT_OUTPUTS = {
     "Report (HTML)": "report/html",
@@ -85,22 +109,19 @@ INVOCATION_REPORT_OUTPUTS = {
     "Marker overview": "report/overview_markers",
     "Formula overview": "report/overview_formula",
 }
-# Galaxy embeds text in a box of a few lines, and a table at its full height.
+# Galaxy embeds text in a scroll box, and a table of up to 14 rows at its full height.
 INVOCATION_REPORT = {
     "## Verdict": (
         'history_dataset_as_table(output="Verdict overview", show_column_headers=false)',
         'history_dataset_link(output="Report", label="Download the full report (PDF)")',
     ),
-    "## Markers": (
-        'history_dataset_as_table(output="Marker overview", show_column_headers=false)',
-        'history_dataset_as_image(output="Markers by class")',
-    ),
+    "## Markers": ('history_dataset_as_table(output="Marker overview", show_column_headers=false)',),
     "## Formula": (
         'history_dataset_as_table(output="Formula overview", show_column_headers=false)',
         'history_dataset_link(output="Formula", label="Download the whole formula")',
     ),
     "## Performance on held-out samples": ('history_dataset_as_image(output="ROC curve")',),
-    "## What was read": ('history_dataset_embedded(output="What was read")',),
+    "## What was read": ('history_dataset_link(output="What was read", label="Download the summary of the table")',),
 }
 
 
@@ -112,7 +133,7 @@ class Workflow:
     doc: str
     inputs: Sequence[str]
     values: dict[str, Any] = field(default_factory=dict)
-    input_labels: dict[str, str] = field(default_factory=dict)
+    cohort: str = "prepare/cohort"
     tools: dict[str, str] = field(default_factory=dict)
     connections: dict[str, dict[str, str]] = field(default_factory=lambda: PIPELINE_CONNECTIONS)
     results: dict[str, str] = field(default_factory=lambda: RESULTS)
@@ -143,7 +164,8 @@ WORKFLOWS = {
         (
             "prepare/table",
             "prepare/samples",
-            *(f"prepare/outcome|{name}" for name in ("time_column", "event_column", "event_value")),
+            *(f"prepare/outcome|{name}" for name in SURVIVAL_FIELDS),
+            "prepare/layout|date_order",
             *SHARED_INPUTS,
         ),
         values={"prepare/outcome|outcome_type": "survival"},
@@ -151,25 +173,27 @@ WORKFLOWS = {
     "aimarkerfinder-published": Workflow(
         "AIMarkerFinder, as published",
         "The paper's method, from a table to markers and a formula. By default it validates only on a GPU.",
-        ("prepare/table", "prepare/samples", *CLASS_INPUTS, *SHARED_INPUTS, "validate/condition"),
+        ("prepare/table", "prepare/samples", *CLASS_INPUTS, *PUBLISHED_INPUTS, "validate/condition"),
         # Each step names the preset, so that the scheduler's rules can give it a GPU.
         values={f"{step}/preset": "published" for step in ("augment", "train", "select", "classify", "validate")}
         | {"validate/condition": "gpu", "select/panel_size": PUBLISHED.select.panel_size},
-        results=RESULTS | {"Markers": "select/markers", "Cohort table": "prepare/cohort"},
+        results=RESULTS | {"Markers": "select/markers"},
         hidden_outputs={label: source for label, source in INVOCATION_REPORT_OUTPUTS.items() if label != "ROC curve"},
     ),
     "aimarkerfinder-parts": Workflow(
         "AIMarkerFinder, validation in parts",
         "A long validation or a permutation test as many jobs, with the same results as one.",
         ("validate/cohort", "validate/model", "split/count", "validate/advanced|permutations"),
-        input_labels={"split/count": "Jobs"},
+        cohort="Cohort table",
         connections={
             "split": {},
             "validate": {"part": "split/parts"},
             "merge": {"cohort": "Cohort table", "model": "Model", "parts": "validate/validation"},
+            "report": {"cohort": "Cohort table", "model": "Model", "validation": "merge/validation"},
         },
-        results={"Performance": "merge/performance", "Validation": "merge/validation"},
-        hidden_outputs={},
+        results={label: source for label, source in RESULTS.items() if source.startswith("report/")}
+        | {"Performance": "merge/performance", "Validated model": "merge/validated_model"},
+        hidden_outputs=INVOCATION_REPORT_OUTPUTS | {"Validation": "merge/validation"},
     ),
 }
 
@@ -234,16 +258,42 @@ def build_input(parameter: Any, default: object) -> dict[str, Any]:
     return definition | {"doc": help_text}
 
 
+def build_cohort_steps(cohort: str, column: int) -> dict[str, Any]:
+    """Return Galaxy's own steps that list `cohort` again after the report, without a copy on disk.
+
+    A workflow's form proposes the newest visible dataset that has its datatype, so that must be one that it can read.
+    """
+    return {
+        "list cohort": {
+            "doc": "Wait for the report.",
+            "tool_id": "__BUILD_LIST__",
+            "tool_version": "1.2.0",
+            "position": {"left": column * COLUMN_WIDTH, "top": 0},
+            "in": {"datasets_0|input": cohort, "$step": "report"},
+            "out": {"output": {"hide": True}},
+            "state": {"datasets": [{"id_cond": {"id_select": "identifier"}}]},
+        },
+        "show cohort": {
+            "doc": "Make the cohort table the newest dataset, which the next form proposes.",
+            "tool_id": "__EXTRACT_DATASET__",
+            "tool_version": "1.0.2",
+            "position": {"left": (column + 1) * COLUMN_WIDTH, "top": 0},
+            "in": {"input": "list cohort/output"},
+            "state": {"which": {"which_dataset": "first"}},
+        },
+    }
+
+
 def format_invocation_report(output_labels: Sequence[str]) -> str:
-    """Return the sections of `INVOCATION_REPORT` whose outputs are all among `output_labels`."""
+    """Return `INVOCATION_REPORT` with the directives whose outputs are among `output_labels`."""
     blocks = []
-    for heading, directives in INVOCATION_REPORT.items():
-        if all(directive.split('"')[1] in output_labels for directive in directives):
+    for heading, all_directives in INVOCATION_REPORT.items():
+        if directives := [directive for directive in all_directives if directive.split('"')[1] in output_labels]:
             blocks += [heading, *(f"```galaxy\n{directive}\n```" for directive in directives)]
     return "\n\n".join(blocks) + "\n"
 
 
-def format_workflow(workflow: Workflow) -> str:
+def build_document(workflow: Workflow) -> dict[str, Any]:
     """Return `workflow` in Galaxy's Format 2."""
     # Galaxy rejects an empty number that has limits, so the input needs the preset's value.
     values = {"select/panel_size": DEFAULTS.select.panel_size} | workflow.values
@@ -260,7 +310,7 @@ def format_workflow(workflow: Workflow) -> str:
             for group in groups:
                 group_state = group_state.setdefault(group, {})
             if address in workflow.inputs:
-                connections[path] = workflow.input_labels.get(address, parameter.get("label"))
+                connections[path] = INPUT_LABELS.get(address, parameter.get("label"))
                 inputs[address] = connections[path], build_input(parameter, value)
             elif path not in connections:
                 group_state[name] = value
@@ -268,32 +318,63 @@ def format_workflow(workflow: Workflow) -> str:
         steps[step] = {
             "doc": STEP_DOCS[step],
             "tool_id": tool.get("id"),
+            "tool_version": tool.get("version"),
             "position": {"left": column * COLUMN_WIDTH, "top": column % 2 * 3 * ROW_HEIGHT},
             "in": connections,
             "out": {name: {"hide": True} for name in output_names if f"{step}/{name}" not in workflow.results.values()},
             "state": state,
         }
     outputs = workflow.results | workflow.hidden_outputs
-    document = {
+    outputs["Cohort table"] = "show cohort/output"
+    return {
         "class": "GalaxyWorkflow",
         "label": workflow.label,
         "doc": workflow.doc,
         "license": "MIT",
-        "creator": [{"class": "Organization", "name": "The AIMarkerFinder Galaxy suite contributors"}],
+        "release": __version__,
+        "creator": [{"class": "Organization", "name": CREATOR}],
         "inputs": {
             label: definition | {"position": {"left": 0, "top": row * ROW_HEIGHT}}
             # Parameters with the same label share an input.
             for row, (label, definition) in enumerate(dict(inputs[address] for address in workflow.inputs).items())
         },
         "outputs": {label: {"outputSource": source} for label, source in outputs.items()},
-        "steps": steps,
+        "steps": steps | build_cohort_steps(workflow.cohort, len(steps) + 1),
+        "report": {"markdown": format_invocation_report(list(outputs))},
     }
-    if "report" in steps:
-        document["report"] = {"markdown": format_invocation_report(list(outputs))}
+
+
+def format_yaml(document: dict[str, Any]) -> str:
+    """Return `document` as YAML, with a note that it is generated."""
     text = yaml.dump(document, Dumper=Dumper, sort_keys=False, allow_unicode=True, width=120)
     return "# Written by `make workflows` from scripts/build_workflows.py.\n" + text
 
 
+def format_native(document: dict[str, Any]) -> str:
+    """Return the Format 2 `document` in Galaxy's native format, with UUIDs that depend only on the labels."""
+    native = python_to_workflow(document)
+    native["uuid"] = str(uuid.uuid5(uuid.NAMESPACE_OID, document["label"]))
+    for step in native["steps"].values():
+        step["uuid"] = str(uuid.uuid5(uuid.UUID(native["uuid"]), step["label"]))
+        for output in step.get("workflow_outputs", []):
+            output["uuid"] = str(uuid.uuid5(uuid.UUID(step["uuid"]), output["label"]))
+    return json.dumps(native, indent=4, ensure_ascii=False) + "\n"
+
+
+def format_files() -> dict[Path, str]:
+    """Return the content of every generated file."""
+    files, entries = {}, []
+    for stem, workflow in WORKFLOWS.items():
+        document = build_document(workflow)
+        files[ROOT / "workflows" / f"{stem}.gxwf.yml"] = format_yaml(document)
+        files[IWC_DIRECTORY / f"{stem}.ga"] = format_native(document)
+        entries.append(
+            {"name": stem, "subclass": "Galaxy", "publish": True, "primaryDescriptorPath": f"/{stem}.ga"}
+            | {"testParameterFiles": [f"/{stem}-tests.yml"], "authors": [{"name": CREATOR}]}
+        )
+    return files | {IWC_DIRECTORY / ".dockstore.yml": format_yaml({"version": 1.2, "workflows": entries})}
+
+
 if __name__ == "__main__":
-    for file_stem, definition in WORKFLOWS.items():
-        (ROOT / "workflows" / f"{file_stem}.gxwf.yml").write_text(format_workflow(definition), encoding="utf-8")
+    for file_path, content in format_files().items():
+        file_path.write_text(content, encoding="utf-8")

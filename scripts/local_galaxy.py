@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -14,7 +15,7 @@ from typing import Any
 
 from local import client, shed
 from local.pulsar import run_pulsar
-from local.server import PLANEMO, ROOT, USER, run_galaxy
+from local.server import GALAXY_VENV, PLANEMO, ROOT, USER, run_galaxy
 
 REPORT_DIRECTORY = ROOT / ".galaxy" / "test-reports"
 
@@ -38,9 +39,17 @@ def run_planemo_test(path: Path, flags: list[str], report_stem: Path) -> bool:
     return exit_status == 0
 
 
+def run_pytest(path: Path, url: str, markers: str) -> bool:
+    """Return whether the tests in `path` that match `markers` pass, in Galaxy's Python."""
+    command = [str(GALAXY_VENV / "bin" / "python"), "-m", "pytest", str(path), "-m", markers]
+    return subprocess.run(command, env=os.environ | {"GALAXY_URL": url}, check=False).returncode == 0
+
+
 def run_tests(options: Namespace, temporary_directory: Path) -> int:
-    """Run the tests of tools and workflows on the unpacked Tool Shed archive."""
+    """Lint the unpacked Tool Shed archive, and run tests of tools, workflows and users' journeys on it."""
     tool_directory = shed.unpack_archive(temporary_directory)
+    lint_command = [*PLANEMO, "lint", "--report_level=warn", f"--skip_file={ROOT / '.lint_skip'}", str(tool_directory)]
+    subprocess.run(lint_command, check=True)
     REPORT_DIRECTORY.mkdir(exist_ok=True)
     galaxy = run_galaxy(
         temporary_directory / "galaxy", tool_directory=tool_directory, single_user=USER, admin_users=USER
@@ -52,6 +61,8 @@ def run_tests(options: Namespace, temporary_directory: Path) -> int:
         flags += ["--no_shed_install", "--test_timeout=900"]
 
         def run_test(path: Path) -> bool:
+            if path.is_relative_to("tests"):
+                return run_pytest(path, url, options.markers)
             installed_path = tool_directory / path.relative_to("tools") if path.is_relative_to("tools") else path
             return run_planemo_test(installed_path, flags, REPORT_DIRECTORY / path.name)
 
@@ -67,9 +78,9 @@ def run_workflow(options: Namespace, temporary_directory: Path) -> int:
     settings: dict[str, Any] = {"single_user": USER, "admin_users": USER}
     with ExitStack() as stack:
         if options.conda:
-            channels = ",".join([*(path.resolve().as_uri() for path in options.channel), "conda-forge"])
-            resolver = {"type": "conda", "prefix": str(options.conda.resolve()), "auto_install": True}
-            settings["dependency_resolvers"] = [resolver | {"ensure_channels": channels, "auto_init": False}]
+            # With a Tool Shed, its installation alone must provide the requirements.
+            resolver = {"type": "conda", "prefix": str(options.conda.resolve()), "auto_install": not options.shed}
+            settings["dependency_resolvers"] = [resolver | {"ensure_channels": "conda-forge", "auto_init": False}]
         if options.pulsar:
             settings["job_config"] = stack.enter_context(run_pulsar(temporary_directory / "pulsar"))
         if options.shed:
@@ -119,14 +130,12 @@ def main() -> int:
     subparsers = parser.add_subparsers(dest="command", required=True)
     parsers = {name: subparsers.add_parser(name, help=function.__doc__) for name, function in COMMANDS.items()}
     parsers["serve"].add_argument("--port", type=int, default=8080)
-    parsers["test"].add_argument("paths", type=Path, nargs="+", help="tools and workflows")
+    parsers["test"].add_argument("paths", type=Path, nargs="+", help="in tools/, workflows/ and tests/galaxy_server/")
+    parsers["test"].add_argument("--markers", default="not slow", help="pytest's marker expression")
     parsers["run"].add_argument("table", type=Path)
     parsers["run"].add_argument("--shed", action="store_true", help="install the tools from a local Tool Shed")
     parsers["run"].add_argument("--pulsar", action="store_true", help="run the jobs on a local Pulsar server")
     parsers["run"].add_argument("--conda", type=Path, metavar="PREFIX", help="resolve the requirements with this conda")
-    parsers["run"].add_argument(
-        "--channel", type=Path, action="append", default=[], metavar="DIR", help="a local conda channel"
-    )
     parsers["workflows"].add_argument("shed_url")
     for name in ("run", "browse", "workflows"):
         parsers[name].add_argument("--out", type=Path, required=True, metavar="DIR")

@@ -3,17 +3,16 @@
 import re
 
 import pytest
-from aimarkerfinder.cli.field_labels import FIELD_LABELS, get_field_label
 from helpers import ROOT
 
 from aimarkerfinder import __version__
 from aimarkerfinder.cli.arguments import build_parser
+from aimarkerfinder.cli.field_labels import COMMAND_LINE_OPTIONS, FIELD_LABELS, get_field_label, is_on_form
 from aimarkerfinder.cli.wording import format_flag
 from aimarkerfinder.config.settings import DEFAULTS, PARAMETERS, PUBLISHED, STEP_BY_PARAMETER
-from build_workflows import WORKFLOWS, format_workflow, load_tool
+from build_workflows import format_files, load_tool
 
 TOOLS = {path.stem: load_tool(path.stem) for path in ROOT.glob("tools/*.xml") if not path.stem.startswith("macros")}
-COMMAND_LINE_ONLY_OPTIONS = {"features", "file_names", "no_report", "out", "overwrite", "threads", "validate"}
 
 
 def get_name(parameter):
@@ -63,13 +62,13 @@ def test_form_passes_only_flags_of_its_command(tool_name):
 @pytest.mark.parametrize("tool_name", ["prepare_collection", "predict"])
 def test_form_offers_every_reading_option(tool_name):
     used_flags = get_form_flags(tool_name) | set(re.findall(r"--[\w-]+", TOOLS[tool_name].findtext("command")))
-    other_flags = {"-h", "--help", "--samples", "--annotations", *map(format_flag, COMMAND_LINE_ONLY_OPTIONS)}
+    other_flags = {"-h", "--help", "--samples", "--annotations", *map(format_flag, COMMAND_LINE_OPTIONS)}
     assert get_flags(tool_name) - other_flags <= used_flags
 
 
 def test_messages_name_options_by_their_form_labels():
     source = "".join(path.read_text() for path in ROOT.glob("scripts/aimarkerfinder/**/*.py"))
-    names = set(re.findall(r"""mark_option\(["'](\w+)""", source)) - COMMAND_LINE_ONLY_OPTIONS | set(FIELD_LABELS)
+    names = set(re.findall(r"""mark_option\(["'](\w+)""", source)) - COMMAND_LINE_OPTIONS | set(FIELD_LABELS)
     labels = {
         (get_name(parameter), parameter.get("label"))
         for tool in TOOLS.values()
@@ -84,7 +83,11 @@ def test_wrapper_has_the_package_version(tool_name):
     assert TOOLS[tool_name].get("version").startswith(f"{__version__}+galaxy")
 
 
-@pytest.mark.parametrize("file_stem", WORKFLOWS)
-def test_workflow_is_current(file_stem):
-    text = (ROOT / "workflows" / f"{file_stem}.gxwf.yml").read_text()
-    assert format_workflow(WORKFLOWS[file_stem]) == text, "run make workflows"
+@pytest.mark.parametrize("tool_name", sorted(TOOLS))
+def test_errors_know_which_settings_the_form_shows(tool_name):
+    shown = {name for name in PARAMETERS if is_on_form(tool_name.removesuffix("_collection"), name)}
+    assert shown == {name for name in PARAMETERS if format_flag(name) in get_form_flags(tool_name)}
+
+
+def test_workflows_are_current():
+    assert [path.name for path, text in format_files().items() if path.read_text() != text] == [], "run make workflows"

@@ -1,14 +1,10 @@
-<tool id="aimarkerfinder_augment" name="AIMarkerFinder augment" version="@TOOL_VERSION@+galaxy@VERSION_SUFFIX@" profile="@PROFILE@" license="MIT">
+<tool id="aimarkerfinder_augment" name="AIMarkerFinder 2 augment" version="@TOOL_VERSION@+galaxy@VERSION_SUFFIX@" profile="@PROFILE@" license="MIT">
     <description>scales the values, balances the classes and adds noise</description>
     <macros>
         <import>macros.xml</import>
         <token name="@TABLE_NAME@">@COHORT_NAME@</token>
     </macros>
-    <expand macro="common" operation="3435">
-        <expand macro="base_requirements"/>
-        <expand macro="fitting_requirements"/>
-        <expand macro="oversampling_requirements"/>
-    </expand>
+    <expand macro="common" operation="3435"/>
     <command detect_errors="exit_code"><![CDATA[
 #set $described = $cohort
 @FIND_DESCRIPTION@
@@ -68,7 +64,7 @@ $format_option('--least-rows', $advanced.least_rows)
     </inputs>
     <outputs>
         <expand macro="output" name="training_set" format="safetensors" file="training.safetensors" label="Training set of"/>
-        <expand macro="output" name="noisy_rows" format="tabular" file="noisy_rows.tsv" label="Noisy rows of">
+        <expand macro="table_output" name="noisy_rows" file="noisy_rows.tsv" label="Noisy rows of" columns="copy_of">
             <filter>write_noisy_rows</filter>
         </expand>
     </outputs>

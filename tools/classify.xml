@@ -1,15 +1,11 @@
-<tool id="aimarkerfinder_classify" name="AIMarkerFinder classify" version="@TOOL_VERSION@+galaxy@VERSION_SUFFIX@" profile="@PROFILE@" license="MIT">
+<tool id="aimarkerfinder_classify" name="AIMarkerFinder 5 classify" version="@TOOL_VERSION@+galaxy@VERSION_SUFFIX@" profile="@PROFILE@" license="MIT">
     <description>fits a formula, a KAN, a forest and a tree to the markers</description>
     <macros>
         <import>macros.xml</import>
         <token name="@TABLE_NAME@">@COHORT_NAME@</token>
     </macros>
     <expand macro="common" operation="2990">
-        <expand macro="base_requirements"/>
-        <expand macro="fitting_requirements"/>
-        <expand macro="oversampling_requirements"/>
         <expand macro="network_requirements"/>
-        <expand macro="kan_requirements"/>
     </expand>
     <command detect_errors="exit_code"><![CDATA[
 #set $described = $cohort
@@ -64,7 +60,7 @@ $format_option('--kan-sparsity', $advanced.kan_sparsity)
                 <expand macro="input" name="panel" format="json" label="Panel" help="From AIMarkerFinder select, on this cohort."/>
             </when>
             <when value="list">
-                <expand macro="input" name="feature_list" format="txt" label="List of features" help="One name on each line; at most 100."/>
+                <expand macro="user_file" name="feature_list" format="txt" label="List of features" help="One name on each line; at most 100."/>
                 <expand macro="log"/>
                 <expand macro="fill"/>
                 <expand macro="seed"/>

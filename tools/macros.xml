@@ -9,6 +9,7 @@
     <!-- The first Galaxy series that has the safetensors datatype in every release. -->
     <token name="@PROFILE@">25.1</token>
 
+    <!-- The tools share two sets of requirements, with and without PyTorch, so Galaxy builds two environments. -->
     <xml name="common" tokens="operation">
         <edam_topics>
             <edam_topic>topic_3360</edam_topic>
@@ -19,37 +20,34 @@
         </edam_operations>
         <requirements>
             <requirement type="package" version="3.13">python</requirement>
+            <requirement type="package" version="2.5.4">numpy</requirement>
+            <requirement type="package" version="1.18.1">scipy</requirement>
+            <requirement type="package" version="3.0.6">pandas</requirement>
+            <requirement type="package" version="1.9.1">scikit-learn</requirement>
+            <requirement type="package" version="0.14.1">imbalanced-learn</requirement>
+            <requirement type="package" version="0.22.0">msgspec</requirement>
+            <requirement type="package" version="0.7.0">safetensors</requirement>
+            <requirement type="package" version="7.2.2">psutil</requirement>
+            <requirement type="package" version="3.7.0">threadpoolctl</requirement>
+            <requirement type="package" version="4.15.0">beautifulsoup4</requirement>
+            <requirement type="package" version="0.8.5">clevercsv</requirement>
+            <requirement type="package" version="0.12.0">python-calamine</requirement>
+            <requirement type="package" version="3.11.2">matplotlib-base</requirement>
+            <requirement type="package" version="3.1.6">jinja2</requirement>
+            <requirement type="package" version="0.15.1">typst-py</requirement>
+            <requirement type="package" version="3.2.9">xlsxwriter</requirement>
+            <requirement type="package" version="2.004">font-ttf-noto-cjk</requirement>
             <yield/>
             <container type="docker">aimarkerfinder:@TOOL_VERSION@</container>
         </requirements>
         <required_files>
             <include type="prefix" path="aimarkerfinder/"/>
+            <include type="prefix" path="wheels/"/>
         </required_files>
+        <stdio>
+            <regex match="ran out of memory" source="stderr" level="fatal_oom"/>
+        </stdio>
         <version_command><![CDATA[PYTHONPATH='$__tool_directory__' python -m aimarkerfinder --version]]></version_command>
-    </xml>
-
-    <xml name="base_requirements">
-        <requirement type="package" version="2.5.4">numpy</requirement>
-        <requirement type="package" version="1.18.1">scipy</requirement>
-        <requirement type="package" version="3.0.6">pandas</requirement>
-        <requirement type="package" version="0.22.0">msgspec</requirement>
-        <requirement type="package" version="0.7.0">safetensors</requirement>
-        <requirement type="package" version="7.2.2">psutil</requirement>
-        <requirement type="package" version="3.7.0">threadpoolctl</requirement>
-    </xml>
-
-    <xml name="reading_requirements">
-        <requirement type="package" version="4.15.0">beautifulsoup4</requirement>
-        <requirement type="package" version="0.8.5">clevercsv</requirement>
-        <requirement type="package" version="0.12.0">python-calamine</requirement>
-    </xml>
-
-    <xml name="fitting_requirements">
-        <requirement type="package" version="1.8.0">scikit-learn</requirement>
-    </xml>
-
-    <xml name="oversampling_requirements">
-        <requirement type="package" version="0.14.1">imbalanced-learn</requirement>
     </xml>
 
     <xml name="network_requirements">
@@ -59,26 +57,13 @@
         <resource type="cuda_device_count_max">1</resource>
     </xml>
 
-    <xml name="kan_requirements">
-        <requirement type="package" version="0.2.8">pykan</requirement>
-    </xml>
-
-    <xml name="report_requirements">
-        <requirement type="package" version="3.11.2">matplotlib-base</requirement>
-        <requirement type="package" version="3.1.6">jinja2</requirement>
-        <requirement type="package" version="0.15.1">typst-py</requirement>
-        <requirement type="package" version="3.2.9">xlsxwriter</requirement>
-        <requirement type="package" version="2.004">font-ttf-noto-cjk</requirement>
-    </xml>
-
     <token name="@PIPELINE@"><![CDATA[
-The steps run in this order: **prepare**, **augment**, **train**, **select**, **classify**, **validate**, **report**.
-The tool **AIMarkerFinder** runs them all as one job, and **predict** applies the model to new samples.
+The tool **AIMarkerFinder** runs steps 1 to 7 as one job.
     ]]></token>
 
     <token name="@INPUT_HELP@"><![CDATA[
-Text (tabs, commas or semicolons) or an Excel workbook, with the samples in rows or in columns, or with a row per sample
-and feature. The outcome may be in a column, in a row, or in a sample sheet:
+Text, an Excel workbook, Parquet, AnnData, BIOM or a QIIME 2 artifact, with the samples in rows or in columns, or with a
+row per sample and feature. The outcome may be in a column, in a row, or in a sample sheet:
 
 ====== ======= ======= ======= =======
 sample class   subject Alanine Citrate
@@ -97,8 +82,7 @@ These exports are read as they come:
 Several tables of the same samples are omics layers, and their features are named ``layer:feature``. Tables of the same
 features are joined, and a file that holds one sample is named after its dataset or collection element.
 
-An empty cell, ``NA``, ``n.d.`` and ``<LOD`` are missing values. QC, blank and pool samples are left out. Correct signal
-drift first, for instance with W4M's *Batch correction*.
+An empty cell, ``NA``, ``n.d.`` and ``<LOD`` are missing values. QC, blank and pool samples are left out.
     ]]></token>
 
     <xml name="citations">

@@ -10,7 +10,8 @@
         #end if
     #end for
 #end def
-PYTHONPATH='$__tool_directory__' PYTHONUTF8=1 python -m aimarkerfinder]]></token>
+PYTHONPATH='$__tool_directory__:$__tool_directory__/wheels/pykan.whl:$__tool_directory__/wheels/boruta.whl'
+PYTHONUTF8=1 python -m aimarkerfinder]]></token>
     <token name="@THREADS@">--threads "\${GALAXY_SLOTS:-1}"</token>
     <token name="@TABLES@">--performance performance.tsv --markers markers.tsv --held-out held_out.tsv --confusion confusion.tsv --sizes sizes.tsv</token>
 
@@ -22,6 +23,8 @@ $format_option('--worksheet', $layout.worksheet)
 $format_option('--samples-worksheet', $layout.samples_worksheet)
 $format_option('--decimal', $layout.decimal, 'auto')
 $format_option('--zeros', $layout.zeros, 'auto')
+$format_option('--missing-values', $layout.missing_values)
+$format_option('--date-order', $layout.date_order, 'auto')
     ]]></token>
     <token name="@READING_OPTIONS@"><![CDATA[
 #if $outcome.outcome_type == 'continuous'
@@ -30,9 +33,12 @@ $format_option('--zeros', $layout.zeros, 'auto')
     $format_option('--time-column', $outcome.time_column)
     $format_option('--event-column', $outcome.event_column)
     $format_option('--event-value', $outcome.event_value)
+    $format_option('--start-column', $outcome.start_column)
+    $format_option('--time-unit', $outcome.time_unit, 'auto')
 #end if
 $format_option('--subject-column', $subject_column)
 $format_option('--batch-column', $design.batch_column)
+$format_option('--order-column', $design.order_column)
 $format_option('--covariates', $design.covariates)
 $format_option('--include', $design.include)
 $format_option('--qc-variation', $quality.qc_variation)
@@ -63,7 +69,9 @@ $format_option('--rank', $more.rank, 'auto')
     #end for
 #end for
     ]]></token>
+    <!-- A form proposes the newest upload as the table, which may be the sheet. -->
     <token name="@SHEETS@"><![CDATA[
+--allow-swap
 #for $role in ('samples', 'annotations')
     #if $paths.get($role)
         --$role $paths[$role]
@@ -80,6 +88,11 @@ if [ -f '$description_path' ]; then cp '$description_path' description.json; fi 
     <token name="@DESCRIPTION@">\$([ -f description.json ] &amp;&amp; echo --description description.json)</token>
     <token name="@ATTACH_DESCRIPTION@"><![CDATA[
 && if [ -f description.json ]; then mkdir -p '$described.extra_files_path' && cp description.json '$described.extra_files_path'; fi
+    ]]></token>
+
+    <!-- In the same way, validate and merge copy the model with the validation as its extra file, for report. -->
+    <token name="@ATTACH_VALIDATION@"><![CDATA[
+&& cp '$model' model.json && mkdir -p '$validated_model.extra_files_path' && cp validation.json '$validated_model.extra_files_path'
     ]]></token>
 
     <!-- The command of prepare, for the tables in $table_datasets. -->

@@ -1,27 +1,34 @@
 <macros>
-    <!-- Inputs and outputs. Several outputs share a datatype, so each records its name as `aimarkerfinder` metadata, and
-         an input lists only the datasets of its role. Uploads and copies have no such metadata, and are always listed. -->
-    <token name="@FORMATS@">tabular,csv,tsv,txt,xlsx,xls,excel.xls,tabular.gz,gz,zip</token>
+    <!-- Inputs and outputs. Several outputs share a datatype, so each records its role, and an input lists only the
+         datasets that fit it. Galaxy's filters can list values but not exclude them, which takes two records:
+         - The database key, for the steps' inputs. It is the one record that every datatype keeps in a copied history.
+         - The metadata `aimarkerfinder`, for the user's files, which may have any database key. Other tools' outputs
+           don't inherit it. -->
+    <token name="@FORMATS@">tabular,csv,tsv,txt,xlsx,xls,excel.xls,tabular.gz,gz,zip,parquet,h5ad,biom1,biom2,qza</token>
 
-    <xml name="role_filter" token_role="cohort">
-        <options options_filter_attribute="metadata.aimarkerfinder">
-            <filter type="add_value" value="None"/>
-            <filter type="add_value" value="['@ROLE@']"/>
+    <xml name="role_filter" tokens="role">
+        <options options_filter_attribute="dbkey">
+            <filter type="add_value" value="?"/>
+            <filter type="add_value" value="aimarkerfinder_@ROLE@"/>
+            <yield/>
         </options>
     </xml>
 
     <xml name="input" tokens="name,format,label,help" token_optional="false">
         <param name="@NAME@" type="data" format="@FORMAT@" optional="@OPTIONAL@" label="@LABEL@" help="@HELP@">
-            <expand macro="role_filter" role="@NAME@"/>
+            <expand macro="role_filter" role="@NAME@"><yield/></expand>
         </param>
     </xml>
 
-    <xml name="user_file" tokens="name,label,help" token_optional="false" token_multiple="false">
-        <param name="@NAME@" type="data" format="@FORMATS@" optional="@OPTIONAL@" multiple="@MULTIPLE@" label="@LABEL@" help="@HELP@">
-            <expand macro="role_filter"/>
-            <!-- A workflow's form has no such filter. -->
+    <xml name="user_file" tokens="name,label,help" token_format="@FORMATS@" token_optional="false" token_multiple="false">
+        <param name="@NAME@" type="data" format="@FORMAT@" optional="@OPTIONAL@" multiple="@MULTIPLE@" label="@LABEL@" help="@HELP@">
+            <options options_filter_attribute="metadata.aimarkerfinder">
+                <filter type="add_value" value="None"/>
+                <filter type="add_value" value="['cohort']"/>
+            </options>
+            <!-- For a workflow's form and a copied history, where that filter does not apply. -->
             <validator type="expression" message="This dataset is a result of AIMarkerFinder. Choose the file that you uploaded."
-                >value is None or value.metadata.aimarkerfinder in (None, ['cohort'])</validator>
+                >value is None or value.dbkey.partition('aimarkerfinder_')[2] in ('', 'cohort') or 'aimarkerfinder_' not in getattr(value.creating_job, 'tool_id', '')</validator>
         </param>
     </xml>
 
@@ -54,12 +61,16 @@
     </xml>
 
     <xml name="model">
-        <expand macro="input" name="model" format="json" label="Model" help="From AIMarkerFinder or AIMarkerFinder classify."/>
+        <expand macro="input" name="model" format="json" label="Model" help="From AIMarkerFinder, classify or validate.">
+            <filter type="add_value" value="aimarkerfinder_validated_model"/>
+        </expand>
     </xml>
 
     <!-- Each tool defines @TABLE_NAME@, the name of the user's table, from the name of its main input. When a tool maps
-         over a collection, Galaxy names the output collections from inputs that have no `unsanitized`. -->
+         over a collection, Galaxy names the output collections from inputs that have no `unsanitized`.
+         @JOINED_NAME@ names the list $datasets. -->
     <token name="@UPLOAD_NAME@">${table.unsanitized.name if hasattr($table, 'unsanitized') else $on_string}</token>
+    <token name="@JOINED_NAME@">#set $names = [each.unsanitized.name for each in $datasets if hasattr(each, 'unsanitized')]#${'%s and %d more files' % ($names[0], len($names) - 1) if len($names) > 2 else ' and '.join($names) or $on_string}</token>
     <token name="@COHORT_NAME@">${cohort.unsanitized.name.removeprefix('Cohort table of ') if hasattr($cohort, 'unsanitized') else $on_string}</token>
     <token name="@TRAINING_SET_NAME@">${training_set.unsanitized.name.removeprefix('Training set of ') if hasattr($training_set, 'unsanitized') else $on_string}</token>
 
@@ -68,26 +79,40 @@
             <yield/>
             <actions>
                 <action type="metadata" name="aimarkerfinder" default="@NAME@"/>
+                <action type="metadata" name="dbkey" default="aimarkerfinder_@NAME@"/>
+                <yield name="actions"/>
             </actions>
         </data>
     </xml>
 
+    <!-- `columns` has the leading columns that do not depend on the study. -->
+    <xml name="table_output" tokens="name,file,label,columns">
+        <expand macro="output" name="@NAME@" format="tabular" file="@FILE@" label="@LABEL@">
+            <yield/>
+            <token name="actions">
+                <action type="metadata" name="column_names" default="@COLUMNS@"/>
+            </token>
+        </expand>
+    </xml>
+
     <xml name="prepare_outputs">
-        <expand macro="output" name="cohort" format="tabular" file="cohort.tsv" label="Cohort table of"/>
+        <expand macro="table_output" name="cohort" file="cohort.tsv" label="Cohort table of" columns="sample"/>
         <expand macro="output" name="summary" format="txt" file="summary.txt" label="What was read from"/>
         <expand macro="output" name="description" format="json" file="description.json" label="Description of"/>
     </xml>
 
     <xml name="validation_outputs">
-        <expand macro="output" name="performance" format="tabular" file="performance.tsv" label="Held-out performance of"><yield/></expand>
-        <expand macro="output" name="markers" format="tabular" file="markers.tsv" label="Markers with their evidence of"><yield/></expand>
-        <expand macro="output" name="confusion" format="tabular" file="confusion.tsv" label="Confusion matrix of"><yield/></expand>
-        <expand macro="output" name="sizes" format="tabular" file="sizes.tsv" label="Performance by panel size of"><yield/></expand>
-        <expand macro="output" name="held_out" format="tabular" file="held_out.tsv" label="Held-out predictions of"><yield/></expand>
+        <expand macro="table_output" name="performance" file="performance.tsv" label="Held-out performance of" columns="model,metric,value,low,high,note"><yield/></expand>
+        <expand macro="table_output" name="markers" file="markers.tsv" label="Markers with their evidence of" columns="rank,feature,selected,score"><yield/></expand>
+        <expand macro="table_output" name="confusion" file="confusion.tsv" label="Confusion matrix of" columns="model,class,predicted,samples,share,low,high"><yield/></expand>
+        <expand macro="table_output" name="sizes" file="sizes.tsv" label="Performance by panel size of" columns="ranking,size,metric,value,low,high"><yield/></expand>
+        <expand macro="table_output" name="held_out" file="held_out.tsv" label="Held-out predictions of" columns="sample"><yield/></expand>
         <expand macro="output" name="validation" format="json" file="validation.json" label="Validation of"/>
+        <expand macro="output" name="validated_model" format="json" file="model.json" label="Validated model of"><yield/></expand>
     </xml>
 
     <xml name="report_outputs">
+        <expand macro="table_output" name="features" file="results/features.tsv" label="All features of" columns="feature,effect,low,high,p_value,fdr"/>
         <expand macro="output" name="workbook" format="xlsx" file="results/results.xlsx" label="Workbook of"/>
         <expand macro="output" name="html" format="html" file="results/report.html" label="Report (HTML) on"/>
         <expand macro="output" name="pdf" format="pdf" file="results/report.pdf" label="Report on"/>

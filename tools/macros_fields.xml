@@ -3,6 +3,7 @@
     <xml name="text" tokens="argument,label" token_help="" token_area="false" token_optional="true">
         <param argument="@ARGUMENT@" type="text" optional="@OPTIONAL@" area="@AREA@" label="@LABEL@" help="@HELP@">
             <sanitizer sanitize="false"/>
+            <validator type="regex" negate="true" message="Remove the control characters from this text.">(?s).*[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]</validator>
             <validator type="length" max="100000" message="This text is too long for a name or a list of names."/>
             <yield/>
         </param>
@@ -39,6 +40,19 @@
                 help="Needed only for an ambiguous coding, such as 1 and 2."/>
     </xml>
 
+    <xml name="time_fields">
+        <expand macro="text" argument="--start-column" label="Start date column"
+                help="If the time column holds dates: the heading of the date that the time is counted from."/>
+        <param argument="--time-unit" type="select" label="Time unit">
+            <option value="auto" selected="true">As the heading says</option>
+            <option value="days">Days</option>
+            <option value="weeks">Weeks</option>
+            <option value="months">Months</option>
+            <option value="years">Years</option>
+            <yield/>
+        </param>
+    </xml>
+
     <xml name="outcome">
         <conditional name="outcome">
             <param name="outcome_type" type="select" label="Outcome">
@@ -56,19 +70,22 @@
                 <expand macro="required_text" argument="--event-column" label="Event column"
                         help="The heading of the column that says whether the event occurred: 1 or 0, Dead or Alive, TRUE or FALSE."/>
                 <expand macro="event_value"/>
+                <expand macro="time_fields"/>
                 <yield name="survival"/>
             </when>
         </conditional>
     </xml>
 
-    <xml name="batch_column">
+    <xml name="batch_fields">
         <expand macro="text" argument="--batch-column" label="Batch column"
                 help="The heading of the runs, plates or sites. Empty looks for it; 'none' says that there are no batches."/>
+        <expand macro="text" argument="--order-column" label="Run order column"
+                help="The heading of the injection or run order, to adjust for drift. Empty looks for it; 'none' makes no adjustment."/>
     </xml>
 
     <xml name="design">
         <section name="design" title="Batches and covariates">
-            <expand macro="batch_column"/>
+            <expand macro="batch_fields"/>
             <expand macro="text" argument="--covariates" label="Covariates"
                     help="Their headings, with commas between them, such as: age, sex. Markers are then chosen for what they add beyond these."/>
             <yield/>
@@ -127,6 +144,13 @@
                 <option value="auto" selected="true">What it means in the program that wrote the table</option>
                 <option value="measured">A measured value</option>
                 <option value="missing">A missing value</option>
+            </param>
+            <expand macro="text" argument="--missing-values" label="Codes for missing values"
+                    help="In the outcome and the covariates, such as -999, with commas between them. 'none' says that such numbers are real values."/>
+            <param argument="--date-order" type="select" label="Dates are written">
+                <option value="auto" selected="true">Detect it</option>
+                <option value="day-first">Day first (31/12/2024)</option>
+                <option value="month-first">Month first (12/31/2024)</option>
             </param>
             <yield/>
         </section>
@@ -207,7 +231,7 @@
     </xml>
 
     <xml name="panel_size">
-        <param argument="--panel-size" type="integer" optional="true" min="1" max="100" label="Most markers"
+        <param argument="--panel-size" type="integer" optional="true" min="1" max="100" label="Maximum panel size"
                help="The panel is smaller if the evidence supports fewer. Empty means 10 (robust) or 100 (published)."/>
     </xml>
 
@@ -263,9 +287,9 @@
     <xml name="folds">
         <param argument="--folds" type="integer" value="5" min="3" max="20" label="Folds"
                help="Fewer are used if a class has fewer subjects."/>
-        <param argument="--repeats" type="integer" optional="true" min="1" max="100" label="Repeats"
-               help="Empty means 3 (robust) or 1 (published)."/>
-        <param argument="--permutations" type="integer" value="0" min="0" max="10000" label="Shuffles"
+        <param argument="--repeats" type="integer" optional="true" min="0" max="100" label="Repeats"
+               help="0 means 3, or 1 from 400 subjects on. Empty means 0 (robust) or 1 (published)."/>
+        <param argument="--permutations" type="integer" value="0" min="0" max="10000" label="Permutations"
                help="For a permutation test. Each takes about as long as one repeat. A p-value of 0.01 needs 99."/>
         <param argument="--target-precision" type="float" value="0.05" min="0.005" max="0.25" label="Target precision"
                help="For the sample size of the next study: the half-width of its 95 % interval."/>

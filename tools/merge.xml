@@ -1,13 +1,10 @@
-<tool id="aimarkerfinder_merge" name="AIMarkerFinder merge" version="@TOOL_VERSION@+galaxy@VERSION_SUFFIX@" profile="@PROFILE@" license="MIT">
+<tool id="aimarkerfinder_merge" name="AIMarkerFinder 6b merge" version="@TOOL_VERSION@+galaxy@VERSION_SUFFIX@" profile="@PROFILE@" license="MIT">
     <description>joins the parts of a validation</description>
     <macros>
         <import>macros.xml</import>
         <token name="@TABLE_NAME@">@COHORT_NAME@</token>
     </macros>
-    <expand macro="common" operation="3436">
-        <expand macro="base_requirements"/>
-        <expand macro="fitting_requirements"/>
-    </expand>
+    <expand macro="common" operation="3436"/>
     <command detect_errors="exit_code"><![CDATA[
 #set $described = $cohort
 @FIND_DESCRIPTION@
@@ -16,6 +13,7 @@
     '$part'
 #end for
 --out validation.json @TABLES@ @DESCRIPTION@
+@ATTACH_VALIDATION@
     ]]></command>
     <inputs>
         <expand macro="cohort"/>
@@ -30,7 +28,7 @@
     </outputs>
     <tests>
         <!-- The parts may come in any order. -->
-        <test expect_num_outputs="6">
+        <test expect_num_outputs="7">
             <param name="cohort" value="small.tsv" ftype="tabular"/>
             <param name="model" value="small_model.json" ftype="json"/>
             <param name="parts" value="small_part_2.json,small_part_1.json" ftype="json"/>

@@ -1,17 +1,12 @@
-<tool id="aimarkerfinder_predict" name="AIMarkerFinder predict" version="@TOOL_VERSION@+galaxy@VERSION_SUFFIX@" profile="@PROFILE@" license="MIT">
+<tool id="aimarkerfinder_predict" name="AIMarkerFinder 8 predict" version="@TOOL_VERSION@+galaxy@VERSION_SUFFIX@" profile="@PROFILE@" license="MIT">
     <description>applies a model to new samples</description>
     <macros>
         <import>macros.xml</import>
-        <token name="@TABLE_NAME@">@UPLOAD_NAME@</token>
+        <token name="@TABLE_NAME@">#set $datasets = $table#@JOINED_NAME@</token>
     </macros>
-    <expand macro="common" operation="2423">
-        <expand macro="base_requirements"/>
-        <expand macro="reading_requirements"/>
-        <expand macro="fitting_requirements"/>
-        <expand macro="report_requirements"/>
-    </expand>
+    <expand macro="common" operation="2423"/>
     <command detect_errors="exit_code"><![CDATA[
-#set $files = {'table': [$table] + list($more_tables or []), 'samples': [$samples]}
+#set $files = {'table': list($table) + list($more_tables or []), 'samples': [$samples]}
 @LINK_FILES@
 @AIMARKERFINDER@ predict '$model' $paths['table'] --out predictions.tsv --shift shift.tsv
 @SHEETS@
@@ -23,13 +18,18 @@
     $format_option('--time-column', $scoring.columns.time_column)
     $format_option('--event-column', $scoring.columns.event_column)
     $format_option('--event-value', $scoring.columns.event_value)
+    $format_option('--start-column', $scoring.columns.start_column)
+    $format_option('--time-unit', $scoring.columns.time_unit, 'auto')
     $format_option('--batch-column', $scoring.columns.batch_column)
+    $format_option('--order-column', $scoring.columns.order_column)
 #end if
 #if $write_contributions
     --contributions contributions.tsv
 #end if
 $format_option('--classifier', $classifier)
 $format_option('--threshold', $threshold)
+$format_option('--positive-class', $positive_class)
+$format_option('--shared-names', $shared_names)
 $format_option('--reference', $reference)
 @LAYOUT_OPTIONS@
 $format_option('--layer-names', $layout.layer_names)
@@ -37,7 +37,8 @@ $layout.trust_names
     ]]></command>
     <inputs>
         <expand macro="model"/>
-        <expand macro="user_file" name="table" label="Table" help="The new samples, in any layout that AIMarkerFinder reads."/>
+        <expand macro="user_file" name="table" multiple="true" label="Table"
+                help="The new samples, in any layout that AIMarkerFinder reads: one table, or several files or a collection, which are joined."/>
         <expand macro="user_file" name="more_tables" optional="true" multiple="true" label="More tables"
                 help="The other omics layers of these samples, or further samples."/>
         <expand macro="samples"/>
@@ -60,13 +61,22 @@ $layout.trust_names
                     <expand macro="text" argument="--time-column" label="Time column" help="The heading of the time to the event."/>
                     <expand macro="text" argument="--event-column" label="Event column" help="The heading of the column that says whether it occurred."/>
                     <expand macro="event_value"/>
-                    <expand macro="batch_column"/>
+                    <expand macro="time_fields">
+                        <option value="model">The unit that the model was trained in</option>
+                    </expand>
+                    <expand macro="batch_fields"/>
                 </section>
             </when>
             <when value="no"/>
         </conditional>
         <param argument="--threshold" type="float" optional="true" min="0.001" max="0.999" label="Threshold"
                help="Of two classes, the probability from which the class to detect is called. Empty takes the model's."/>
+        <expand macro="text" argument="--positive-class" label="Class to detect" help="The class that the threshold applies to. Empty takes the model's."/>
+        <param argument="--shared-names" type="select" label="Names that the training set also has">
+            <option value="ask" selected="true">Stop and ask, unless their values settle it</option>
+            <option value="same">The same samples or subjects: don't score them</option>
+            <option value="different">Other samples that reuse the names</option>
+        </param>
         <param name="write_contributions" type="boolean" label="Contributions" help="Also write each marker's contribution to each sample's score. For the formula only."/>
         <expand macro="text" argument="--reference" area="true" label="Reference samples"
                 help="Their names, with commas between them. The markers are recentred on them, for samples measured in another run or laboratory. Without a class in the table, they are taken for controls. They are not scored."/>
@@ -77,15 +87,15 @@ $layout.trust_names
         </expand>
     </inputs>
     <outputs>
-        <expand macro="output" name="predictions" format="tabular" file="predictions.tsv" label="Predictions for"/>
-        <expand macro="output" name="shift" format="tabular" file="shift.tsv" label="Shift of the markers in"/>
-        <expand macro="output" name="performance" format="tabular" file="performance.tsv" label="Performance on">
+        <expand macro="table_output" name="predictions" file="predictions.tsv" label="Predictions for" columns="sample"/>
+        <expand macro="table_output" name="shift" file="shift.tsv" label="Shift of the markers in" columns="feature,shift_in_sd,shifted,missing,missing_in_training,missing_more_often"/>
+        <expand macro="table_output" name="performance" file="performance.tsv" label="Performance on" columns="model,metric,value,low,high,note">
             <filter>scoring['score'] == 'yes'</filter>
         </expand>
-        <expand macro="output" name="confusion" format="tabular" file="confusion.tsv" label="Confusion matrix of">
+        <expand macro="table_output" name="confusion" file="confusion.tsv" label="Confusion matrix of" columns="model,class,predicted,samples,share,low,high">
             <filter>scoring['score'] == 'yes'</filter>
         </expand>
-        <expand macro="output" name="contributions" format="tabular" file="contributions.tsv" label="Contributions of the markers in">
+        <expand macro="table_output" name="contributions" file="contributions.tsv" label="Contributions of the markers in" columns="sample">
             <filter>write_contributions</filter>
         </expand>
         <expand macro="output" name="report" format="pdf" file="report.pdf" label="Validation report on">
@@ -97,7 +107,13 @@ $layout.trust_names
         <test expect_num_outputs="6">
             <param name="model" value="small_model.json" ftype="json"/>
             <param name="table" value="small_new_samples.tsv" ftype="tabular"/>
-            <param name="write_contributions" value="true"/>
+            <expand macro="text" argument="--positive-class" label="Class to detect" help="The class that the threshold applies to. Empty takes the model's."/>
+        <param argument="--shared-names" type="select" label="Names that the training set also has">
+            <option value="ask" selected="true">Stop and ask, unless their values settle it</option>
+            <option value="same">The same samples or subjects: don't score them</option>
+            <option value="different">Other samples that reuse the names</option>
+        </param>
+        <param name="write_contributions" value="true"/>
             <output name="contributions">
                 <assert_contents>
                     <has_text text="β-Ala"/>
@@ -170,8 +186,7 @@ Gives each new sample a class with its probabilities, a value with its predictio
 
 The model, and a table in any layout that **prepare** reads. It needs each marker, under the same name and in the same
 units as in training. Their order and any other features don't matter. A normalised model also needs the
-full profile, or a column ``total`` or ``size_factor``; a model of log-ratios needs only its markers. For a collection with
-one file per sample, run this tool on the whole collection, or on its cohort table from **prepare collection**.
+full profile, or a column ``total`` or ``size_factor``; a model of log-ratios needs only its markers.
 
 **Outputs**
 

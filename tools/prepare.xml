@@ -1,13 +1,10 @@
-<tool id="aimarkerfinder_prepare" name="AIMarkerFinder prepare" version="@TOOL_VERSION@+galaxy@VERSION_SUFFIX@" profile="@PROFILE@" license="MIT">
+<tool id="aimarkerfinder_prepare" name="AIMarkerFinder 1 prepare" version="@TOOL_VERSION@+galaxy@VERSION_SUFFIX@" profile="@PROFILE@" license="MIT">
     <description>reads your table and checks it</description>
     <macros>
         <import>macros.xml</import>
         <token name="@TABLE_NAME@">@UPLOAD_NAME@</token>
     </macros>
-    <expand macro="common" operation="2409">
-        <expand macro="base_requirements"/>
-        <expand macro="reading_requirements"/>
-    </expand>
+    <expand macro="common" operation="2409"/>
     <command detect_errors="exit_code"><![CDATA[
 #set $table_datasets = [$table]
 @PREPARE@

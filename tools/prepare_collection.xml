@@ -1,13 +1,10 @@
-<tool id="aimarkerfinder_prepare_collection" name="AIMarkerFinder prepare collection" version="@TOOL_VERSION@+galaxy@VERSION_SUFFIX@" profile="@PROFILE@" license="MIT">
+<tool id="aimarkerfinder_prepare_collection" name="AIMarkerFinder 1 prepare collection" version="@TOOL_VERSION@+galaxy@VERSION_SUFFIX@" profile="@PROFILE@" license="MIT">
     <description>reads one file per sample, or several omics layers</description>
     <macros>
         <import>macros.xml</import>
-        <token name="@TABLE_NAME@">${on_string}</token>
+        <token name="@TABLE_NAME@">#set $datasets = $tables#@JOINED_NAME@</token>
     </macros>
-    <expand macro="common" operation="3436">
-        <expand macro="base_requirements"/>
-        <expand macro="reading_requirements"/>
-    </expand>
+    <expand macro="common" operation="3436"/>
     <command detect_errors="exit_code"><![CDATA[
 #set $table_datasets = $tables
 @PREPARE@

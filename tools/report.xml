@@ -1,32 +1,29 @@
-<tool id="aimarkerfinder_report" name="AIMarkerFinder report" version="@TOOL_VERSION@+galaxy@VERSION_SUFFIX@" profile="@PROFILE@" license="MIT">
+<tool id="aimarkerfinder_report" name="AIMarkerFinder 7 report" version="@TOOL_VERSION@+galaxy@VERSION_SUFFIX@" profile="@PROFILE@" license="MIT">
     <description>writes the report, the figures and a workbook</description>
     <macros>
         <import>macros.xml</import>
         <token name="@TABLE_NAME@">@COHORT_NAME@</token>
     </macros>
-    <expand macro="common" operation="0337">
-        <expand macro="base_requirements"/>
-        <expand macro="fitting_requirements"/>
-        <expand macro="report_requirements"/>
-    </expand>
+    <expand macro="common" operation="0337"/>
     <command detect_errors="exit_code"><![CDATA[
 #set $described = $cohort
 @FIND_DESCRIPTION@
+#set $validation_path = $validation or $model.extra_files_path + '/validation.json'
+if [ -f '$validation_path' ]; then ln -s '$validation_path' validation.json; fi &&
 @AIMARKERFINDER@ report '$cohort' '$model' --out results @DESCRIPTION@ @THREADS@
 #if $autoencoder
     --autoencoder '$autoencoder'
 #end if
 ## A validation that was skipped for lack of a GPU is empty.
-#if $validation and $validation.has_data()
-    --validation '$validation' && cp results/figures/roc.png .
-#end if
+\$([ -s validation.json ] && echo --validation validation.json)
+&& if [ -s validation.json ]; then cp results/figures/roc.png .; fi
 && cp results/figures/by_class.png .
     ]]></command>
     <inputs>
         <expand macro="cohort"/>
         <expand macro="model"/>
         <expand macro="input" name="validation" format="json" optional="true" label="Validation"
-                help="Choose the one from AIMarkerFinder validate. Without it, the report shows no performance."/>
+                help="From AIMarkerFinder validate. Not needed with a validated model, which includes it."/>
         <expand macro="input" name="autoencoder" format="safetensors" optional="true" label="Autoencoder"
                 help="From AIMarkerFinder train, for the plots of the embedding and the loss."/>
         <expand macro="description"/>
@@ -38,13 +35,13 @@
         <expand macro="output" name="verdict" format="txt" file="results/verdict.txt" label="Verdict on"/>
         <expand macro="output" name="by_class" format="png" file="by_class.png" label="Plot of the markers of"/>
         <expand macro="output" name="roc" format="png" file="roc.png" label="Plot of the held-out performance of">
-            <filter>validation</filter>
+            <filter>validation or model.dbkey == 'aimarkerfinder_validated_model'</filter>
         </expand>
         <expand macro="figures_output"/>
         <expand macro="report_outputs"/>
     </outputs>
     <tests>
-        <test expect_num_outputs="10">
+        <test expect_num_outputs="11">
             <param name="cohort" value="small.tsv" ftype="tabular"/>
             <param name="model" value="small_model.json" ftype="json"/>
             <param name="validation" value="small_validation.json" ftype="json"/>
@@ -86,7 +83,7 @@ samples; with the figures and a methods paragraph for a manuscript.
 
 **Inputs**
 
-The cohort table and its model; and, for a full report, the validation and the autoencoder.
+The cohort table and its validated model. The autoencoder adds the appendix's plots of the networks.
 
 **Outputs**
 
@@ -95,6 +92,7 @@ The cohort table and its model; and, for a full report, the validation and the a
   administrator allows it.
 - **Workbook**: the markers, the performance, the held-out predictions, and a calculator: type a new sample's raw values
   and read off its class.
+- **All features**: each feature's effect, interval, p-value and false discovery rate.
 - **Figures**: each as PNG and as editable SVG.
 - **Verdict** and the two **plots**: the main results, for the workflow's own report.
     ]]></help>

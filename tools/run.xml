@@ -2,16 +2,10 @@
     <description>finds a few markers and a formula, validates them, and writes a report</description>
     <macros>
         <import>macros.xml</import>
-        <token name="@TABLE_NAME@">${source.table.unsanitized.name if hasattr($source.get('table'), 'unsanitized') else $on_string}</token>
+        <token name="@TABLE_NAME@">#set $datasets = [$source.table] if $source.file_count == 'one' else $source.tables#@JOINED_NAME@</token>
     </macros>
     <expand macro="common" operation="3936">
-        <expand macro="base_requirements"/>
-        <expand macro="reading_requirements"/>
-        <expand macro="fitting_requirements"/>
-        <expand macro="oversampling_requirements"/>
         <expand macro="network_requirements"/>
-        <expand macro="kan_requirements"/>
-        <expand macro="report_requirements"/>
     </expand>
     <command detect_errors="exit_code"><![CDATA[
 #set $table_datasets = [$source.table] if $source.file_count == 'one' else $source.tables
@@ -44,6 +38,11 @@ $format_option('--log', $modelling.log, 'preset')
 $format_option('--fill', $modelling.fill)
 $format_option('--seed', $modelling.seed)
 $format_option('--device', $modelling.device)
+#if $validation.validate == 'yes'
+    --validate
+#elif $validation.validate == 'no'
+    --no-validate
+#end if
 $format_option('--hold-out', $validation.hold_out)
 $format_option('--baselines', $validation.baselines, 'preset')
 $format_option('--folds', $validation.folds)
@@ -99,6 +98,11 @@ $format_option('--target-precision', $validation.target_precision)
             <expand macro="device"/>
         </section>
         <section name="validation" title="Validation">
+            <param name="validate" type="select" label="Validate" help="The published method's validation takes hours without a GPU.">
+                <option value="auto" selected="true">Yes, but the published method only on a GPU</option>
+                <option value="yes">Always</option>
+                <option value="no">No</option>
+            </param>
             <expand macro="hold_out"/>
             <expand macro="baselines"/>
             <expand macro="folds"/>
@@ -110,12 +114,12 @@ $format_option('--target-precision', $validation.target_precision)
             <filter>write_figures</filter>
         </expand>
         <expand macro="output" name="model" format="json" file="results/model.json" label="Model of"/>
-        <expand macro="output" name="markers" format="tabular" file="results/markers.tsv" label="Markers of"/>
+        <expand macro="table_output" name="markers" file="results/markers.tsv" label="Markers of" columns="rank,feature,selected,score"/>
         <expand macro="report_outputs"/>
     </outputs>
     <tests>
         <!-- Two of three classes, from a spreadsheet's export; the class to detect, its prevalence and a target specificity. -->
-        <test expect_num_outputs="5">
+        <test expect_num_outputs="6">
             <conditional name="source">
                 <param name="file_count" value="one"/>
                 <param name="table" value="spreadsheet.csv" ftype="txt"/>
@@ -154,7 +158,7 @@ $format_option('--target-precision', $validation.target_precision)
             </assert_stdout>
         </test>
         <!-- The published method. -->
-        <test expect_num_outputs="5">
+        <test expect_num_outputs="6">
             <conditional name="source">
                 <param name="file_count" value="one"/>
                 <param name="table" value="small.tsv" ftype="tabular"/>
@@ -173,7 +177,7 @@ $format_option('--target-precision', $validation.target_precision)
             </output>
         </test>
         <!-- A continuous outcome. -->
-        <test expect_num_outputs="5">
+        <test expect_num_outputs="6">
             <conditional name="source">
                 <param name="file_count" value="one"/>
                 <param name="table" value="continuous.tsv" ftype="tabular"/>
@@ -197,7 +201,7 @@ $format_option('--target-precision', $validation.target_precision)
             </output>
         </test>
         <!-- Survival. -->
-        <test expect_num_outputs="5">
+        <test expect_num_outputs="6">
             <conditional name="source">
                 <param name="file_count" value="one"/>
                 <param name="table" value="survival.tsv" ftype="tabular"/>
@@ -222,7 +226,7 @@ $format_option('--target-precision', $validation.target_precision)
             </output>
         </test>
         <!-- Two layers, named after their datasets. -->
-        <test expect_num_outputs="5">
+        <test expect_num_outputs="6">
             <conditional name="source">
                 <param name="file_count" value="several"/>
                 <param name="tables" value="w4m_matrix.tsv,proteins.tsv" ftype="tabular"/>
@@ -262,6 +266,7 @@ The defaults suit most tables. The step tools (**prepare** to **report**) give t
 - **Workbook**: the markers, the performance, the held-out predictions, and a calculator for a new sample.
 - **Markers**: a row per candidate, best first. ``selected`` is ``yes`` for the panel. ``confirmed`` is ``yes`` for a marker
   that is significant alone; the others only support the prediction.
+- **All features**: each feature's effect, interval, p-value and false discovery rate.
 - **Model**: for **AIMarkerFinder predict**.
     ]]></help>
     <expand macro="citations_with_kan"/>

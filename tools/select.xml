@@ -1,13 +1,10 @@
-<tool id="aimarkerfinder_select" name="AIMarkerFinder select" version="@TOOL_VERSION@+galaxy@VERSION_SUFFIX@" profile="@PROFILE@" license="MIT">
+<tool id="aimarkerfinder_select" name="AIMarkerFinder 4 select" version="@TOOL_VERSION@+galaxy@VERSION_SUFFIX@" profile="@PROFILE@" license="MIT">
     <description>chooses a small panel of markers</description>
     <macros>
         <import>macros.xml</import>
         <token name="@TABLE_NAME@">@TRAINING_SET_NAME@</token>
     </macros>
     <expand macro="common" operation="3936">
-        <expand macro="base_requirements"/>
-        <expand macro="fitting_requirements"/>
-        <expand macro="oversampling_requirements"/>
         <expand macro="network_requirements"/>
     </expand>
     <command detect_errors="exit_code"><![CDATA[
@@ -69,7 +66,7 @@ $format_option('--largest-alpha', $advanced.largest_alpha)
     </inputs>
     <outputs>
         <expand macro="output" name="panel" format="json" file="panel.json" label="Panel of"/>
-        <expand macro="output" name="markers" format="tabular" file="markers.tsv" label="Markers of"/>
+        <expand macro="table_output" name="markers" file="markers.tsv" label="Markers of" columns="rank,feature,selected,score"/>
         <expand macro="output" name="variable_metadata" format="tabular" file="variables.tsv" label="variableMetadata of">
             <filter>w4m</filter>
         </expand>

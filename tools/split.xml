@@ -1,4 +1,4 @@
-<tool id="aimarkerfinder_split" name="AIMarkerFinder split" version="@TOOL_VERSION@+galaxy@VERSION_SUFFIX@" profile="@PROFILE@" license="MIT">
+<tool id="aimarkerfinder_split" name="AIMarkerFinder 6a split" version="@TOOL_VERSION@+galaxy@VERSION_SUFFIX@" profile="@PROFILE@" license="MIT">
     <description>divides a long validation into jobs</description>
     <macros>
         <import>macros.xml</import>
@@ -9,7 +9,7 @@ mkdir parts && for number in \$(seq $count); do echo "\$number/$count" > "parts/
     ]]></command>
     <inputs>
         <param name="count" type="integer" value="5" min="2" max="1000" label="Number of jobs"
-               help="A validation has 15 folds by default, and 5 more for each shuffle of a permutation test."/>
+               help="A validation has 15 folds by default, and 5 more for each permutation."/>
     </inputs>
     <outputs>
         <collection name="parts" type="list" label="Parts of a validation">

@@ -1,13 +1,10 @@
-<tool id="aimarkerfinder_train" name="AIMarkerFinder train" version="@TOOL_VERSION@+galaxy@VERSION_SUFFIX@" profile="@PROFILE@" license="MIT">
+<tool id="aimarkerfinder_train" name="AIMarkerFinder 3 train" version="@TOOL_VERSION@+galaxy@VERSION_SUFFIX@" profile="@PROFILE@" license="MIT">
     <description>trains the attention autoencoders</description>
     <macros>
         <import>macros.xml</import>
         <token name="@TABLE_NAME@">@TRAINING_SET_NAME@</token>
     </macros>
     <expand macro="common" operation="3935">
-        <expand macro="base_requirements"/>
-        <expand macro="fitting_requirements"/>
-        <expand macro="oversampling_requirements"/>
         <expand macro="network_requirements"/>
     </expand>
     <command detect_errors="exit_code"><![CDATA[
@@ -75,10 +72,10 @@ $format_option('--precision', $advanced.precision)
     </inputs>
     <outputs>
         <expand macro="output" name="autoencoder" format="safetensors" file="autoencoder.safetensors" label="Autoencoder of"/>
-        <expand macro="output" name="attention" format="tabular" file="attention.tsv" label="Attention scores of"/>
-        <expand macro="output" name="embeddings" format="tabular" file="embeddings.tsv" label="Embeddings of"/>
-        <expand macro="output" name="variance" format="tabular" file="variance.tsv" label="Explained variance of"/>
-        <expand macro="output" name="loss" format="tabular" file="loss.tsv" label="Training loss of"/>
+        <expand macro="table_output" name="attention" file="attention.tsv" label="Attention scores of" columns="feature,attention"/>
+        <expand macro="table_output" name="embeddings" file="embeddings.tsv" label="Embeddings of" columns="sample"/>
+        <expand macro="table_output" name="variance" file="variance.tsv" label="Explained variance of" columns="axis,table,embedding"/>
+        <expand macro="table_output" name="loss" file="loss.tsv" label="Training loss of" columns="step"/>
     </outputs>
     <tests>
         <!-- The two planted markers draw the attention. -->

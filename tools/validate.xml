@@ -1,23 +1,19 @@
-<tool id="aimarkerfinder_validate" name="AIMarkerFinder validate" version="@TOOL_VERSION@+galaxy@VERSION_SUFFIX@" profile="@PROFILE@" license="MIT">
+<tool id="aimarkerfinder_validate" name="AIMarkerFinder 6 validate" version="@TOOL_VERSION@+galaxy@VERSION_SUFFIX@" profile="@PROFILE@" license="MIT">
     <description>estimates how well the model will do on new samples</description>
     <macros>
         <import>macros.xml</import>
         <token name="@TABLE_NAME@">@COHORT_NAME@</token>
     </macros>
     <expand macro="common" operation="2428">
-        <expand macro="base_requirements"/>
-        <expand macro="fitting_requirements"/>
-        <expand macro="oversampling_requirements"/>
         <expand macro="network_requirements"/>
-        <expand macro="kan_requirements"/>
     </expand>
     <command detect_errors="exit_code"><![CDATA[
 #set $described = $cohort
 @FIND_DESCRIPTION@
 #if $condition == 'gpu'
     if ! python -c 'import sys, torch; sys.exit(not torch.cuda.is_available())'; then
-        echo 'Not validated: this job has no GPU.';
-        touch validation.json performance.tsv markers.tsv held_out.tsv confusion.tsv sizes.tsv;
+        echo 'Not validated: this job had no GPU. Set "Validate" to "Always" to validate on the CPU, which is slow.'
+        | tee performance.tsv markers.tsv held_out.tsv confusion.tsv sizes.tsv && touch validation.json;
     else
 #end if
 @AIMARKERFINDER@ validate '$cohort' '$model' --out validation.json @DESCRIPTION@ @THREADS@
@@ -37,6 +33,9 @@ $format_option('--permutations', $advanced.permutations)
 $format_option('--target-precision', $advanced.target_precision)
 #if $condition == 'gpu'
     ; fi
+#end if
+#if not $part
+    @ATTACH_VALIDATION@
 #end if
     ]]></command>
     <inputs>
@@ -67,7 +66,7 @@ $format_option('--target-precision', $advanced.target_precision)
     </outputs>
     <tests>
         <!-- Two strong markers: every fold finds them, and the interval still shows that 30 samples are few. -->
-        <test expect_num_outputs="6">
+        <test expect_num_outputs="7">
             <param name="cohort" value="small.tsv" ftype="tabular"/>
             <param name="model" value="small_model.json" ftype="json"/>
             <section name="advanced">
@@ -88,6 +87,17 @@ $format_option('--target-precision', $advanced.target_precision)
             <output name="held_out">
                 <assert_contents>
                     <has_n_lines n="241"/>
+                </assert_contents>
+            </output>
+        </test>
+        <!-- Without a GPU, the table says why it has no metrics. -->
+        <test expect_num_outputs="7">
+            <param name="cohort" value="small.tsv" ftype="tabular"/>
+            <param name="model" value="small_model.json" ftype="json"/>
+            <param name="condition" value="gpu"/>
+            <output name="performance">
+                <assert_contents>
+                    <has_text_matching expression='^Not validated: this job had no GPU. Set "Validate"|\nformula\tauc\t'/>
                 </assert_contents>
             </output>
         </test>
@@ -116,6 +126,7 @@ The cohort table, and the model that was fitted to it.
 - **Performance by panel size**: what one more marker buys.
 - **Held-out predictions**: every sample's predictions, from which the performance can be recomputed.
 - **Validation**: all of this as one JSON file.
+- **Validated model**: the model with its validation, which **report** proposes.
     ]]></help>
     <expand macro="citations"/>
 </tool>

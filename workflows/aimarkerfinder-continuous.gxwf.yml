@@ -3,6 +3,7 @@ class: GalaxyWorkflow
 label: AIMarkerFinder, continuous outcome
 doc: From a table with a measured value per sample to a few markers, a formula, and its held-out R².
 license: MIT
+release: 0.3.0
 creator:
 - class: Organization
   name: The AIMarkerFinder Galaxy suite contributors
@@ -20,6 +21,11 @@ inputs:
     - tabular.gz
     - gz
     - zip
+    - parquet
+    - h5ad
+    - biom1
+    - biom2
+    - qza
     doc: Your measurements, with the samples in rows or in columns, as your software or spreadsheet saved them.
     position:
       left: 0
@@ -37,6 +43,11 @@ inputs:
     - tabular.gz
     - gz
     - zip
+    - parquet
+    - h5ad
+    - biom1
+    - biom2
+    - qza
     optional: true
     doc: 'Needed if the table doesn''t hold the outcome: a row per sample, with its name and its class or other outcome.'
     position:
@@ -63,13 +74,20 @@ inputs:
     position:
       left: 0
       top: 600
+  Run order column:
+    type: text
+    optional: true
+    doc: The heading of the injection or run order, to adjust for drift. Empty looks for it; 'none' makes no adjustment.
+    position:
+      left: 0
+      top: 750
   Covariates:
     type: text
     optional: true
     doc: 'Their headings, with commas between them, such as: age, sex. Markers are then chosen for what they add beyond these.'
     position:
       left: 0
-      top: 750
+      top: 900
   Always include:
     type: text
     optional: true
@@ -77,28 +95,28 @@ inputs:
       for what they add.
     position:
       left: 0
-      top: 900
+      top: 1050
   Leave out:
     type: text
     optional: true
     doc: Samples, features or columns, with commas between them.
     position:
       left: 0
-      top: 1050
+      top: 1200
   Keep:
     type: text
     optional: true
     doc: Samples or features that would be left out, with commas between them.
     position:
       left: 0
-      top: 1200
+      top: 1350
   Leave out unmatched samples:
     type: boolean
     default: false
     doc: Otherwise a sample that the sheet lacks stops the job.
     position:
       left: 0
-      top: 1350
+      top: 1500
   Feature annotations:
     type: data
     format:
@@ -112,11 +130,16 @@ inputs:
     - tabular.gz
     - gz
     - zip
+    - parquet
+    - h5ad
+    - biom1
+    - biom2
+    - qza
     optional: true
     doc: A row per feature, such as W4M's variableMetadata. Its columns are shown beside the markers.
     position:
       left: 0
-      top: 1500
+      top: 1650
   Samples are in:
     type: text
     default: auto
@@ -124,21 +147,52 @@ inputs:
     doc: Samples are in
     position:
       left: 0
-      top: 1650
+      top: 1800
   Sample name column:
     type: text
     optional: true
     doc: Sample name column
     position:
       left: 0
-      top: 1800
+      top: 1950
+  Feature name column:
+    type: text
+    optional: true
+    doc: Feature name column
+    position:
+      left: 0
+      top: 2100
   Worksheet with the measurements:
     type: text
     optional: true
     doc: Worksheet with the measurements
     position:
       left: 0
-      top: 1950
+      top: 2250
+  Decimal mark:
+    type: text
+    default: auto
+    restrictOnConnections: true
+    doc: Decimal mark
+    position:
+      left: 0
+      top: 2400
+  A zero means:
+    type: text
+    default: auto
+    restrictOnConnections: true
+    doc: A zero means
+    position:
+      left: 0
+      top: 2550
+  Codes for missing values:
+    type: text
+    optional: true
+    doc: In the outcome and the covariates, such as -999, with commas between them. 'none' says that such numbers are real
+      values.
+    position:
+      left: 0
+      top: 2700
   Normalisation:
     type: text
     default: preset
@@ -146,7 +200,15 @@ inputs:
     doc: Corrects each sample for its sequencing depth or dilution.
     position:
       left: 0
-      top: 2100
+      top: 2850
+  Take logarithms:
+    type: text
+    default: preset
+    restrictOnConnections: true
+    doc: Raw intensities and concentrations need them; logged or scaled values don't.
+    position:
+      left: 0
+      top: 3000
   Most markers:
     type: int
     default: 10
@@ -155,7 +217,7 @@ inputs:
     doc: The panel is smaller if the evidence supports fewer.
     position:
       left: 0
-      top: 2250
+      top: 3150
   Random seed:
     type: int
     default: 0
@@ -164,7 +226,7 @@ inputs:
     doc: The same table and seed give the same result.
     position:
       left: 0
-      top: 2400
+      top: 3300
 outputs:
   Report:
     outputSource: report/pdf
@@ -176,6 +238,8 @@ outputs:
     outputSource: prepare/summary
   Markers:
     outputSource: validate/markers
+  All features:
+    outputSource: report/features
   Performance:
     outputSource: validate/performance
   Formula:
@@ -183,7 +247,7 @@ outputs:
   Tree rules:
     outputSource: classify/rules
   Model:
-    outputSource: classify/model
+    outputSource: validate/validated_model
   Report (HTML):
     outputSource: report/html
   Verdict:
@@ -198,10 +262,13 @@ outputs:
     outputSource: report/overview_markers
   Formula overview:
     outputSource: report/overview_formula
+  Cohort table:
+    outputSource: show cohort/output
 steps:
   prepare:
     doc: Read the table.
     tool_id: aimarkerfinder_prepare
+    tool_version: 0.3.0+galaxy0
     position:
       left: 300
       top: 450
@@ -211,6 +278,7 @@ steps:
       outcome|outcome_column: Outcome column
       subject_column: Subject column
       design|batch_column: Batch column
+      design|order_column: Run order column
       design|covariates: Covariates
       design|include: Always include
       more|exclude: Leave out
@@ -219,7 +287,11 @@ steps:
       more|annotations: Feature annotations
       layout|samples_in: Samples are in
       layout|sample_column: Sample name column
+      layout|feature_column: Feature name column
       layout|worksheet: Worksheet with the measurements
+      layout|decimal: Decimal mark
+      layout|zeros: A zero means
+      layout|missing_values: Codes for missing values
     out:
       cohort:
         hide: true
@@ -239,20 +311,21 @@ steps:
         classes: null
         rank: auto
       layout:
-        feature_column: null
         samples_worksheet: null
-        decimal: auto
-        zeros: auto
+        date_order: auto
   augment:
     doc: Preprocess, balance and add noise.
     tool_id: aimarkerfinder_augment
+    tool_version: 0.3.0+galaxy0
     position:
       left: 600
       top: 0
     in:
       cohort: prepare/cohort
       description: prepare/description
+      $step: prepare
       normalise: Normalisation
+      log: Take logarithms
       include: Always include
       seed: Random seed
     out:
@@ -262,7 +335,6 @@ steps:
         hide: true
     state:
       preset: robust
-      log: preset
       fill: auto
       write_noisy_rows: false
       advanced:
@@ -276,6 +348,7 @@ steps:
   train:
     doc: Train the attention autoencoders.
     tool_id: aimarkerfinder_train
+    tool_version: 0.3.0+galaxy0
     position:
       left: 900
       top: 450
@@ -317,6 +390,7 @@ steps:
   select:
     doc: Select the markers.
     tool_id: aimarkerfinder_select
+    tool_version: 0.3.0+galaxy0
     position:
       left: 1200
       top: 0
@@ -352,6 +426,7 @@ steps:
   classify:
     doc: Fit the formula, the KAN, the forest and the tree.
     tool_id: aimarkerfinder_classify
+    tool_version: 0.3.0+galaxy0
     position:
       left: 1500
       top: 450
@@ -359,7 +434,9 @@ steps:
       cohort: prepare/cohort
       description: prepare/description
       markers|panel: select/panel
-    out: {}
+    out:
+      model:
+        hide: true
     state:
       markers:
         source: panel
@@ -394,6 +471,7 @@ steps:
   validate:
     doc: Cross-validate the whole pipeline.
     tool_id: aimarkerfinder_validate
+    tool_version: 0.3.0+galaxy0
     position:
       left: 1800
       top: 0
@@ -426,6 +504,7 @@ steps:
   report:
     doc: Write the report.
     tool_id: aimarkerfinder_report
+    tool_version: 0.3.0+galaxy0
     position:
       left: 2100
       top: 450
@@ -451,6 +530,35 @@ steps:
       html:
         hide: true
     state: {}
+  list cohort:
+    doc: Wait for the report.
+    tool_id: __BUILD_LIST__
+    tool_version: 1.2.0
+    position:
+      left: 2400
+      top: 0
+    in:
+      datasets_0|input: prepare/cohort
+      $step: report
+    out:
+      output:
+        hide: true
+    state:
+      datasets:
+      - id_cond:
+          id_select: identifier
+  show cohort:
+    doc: Make the cohort table the newest dataset, which the next form proposes.
+    tool_id: __EXTRACT_DATASET__
+    tool_version: 1.0.2
+    position:
+      left: 2700
+      top: 0
+    in:
+      input: list cohort/output
+    state:
+      which:
+        which_dataset: first
 report:
   markdown: |
     ## Verdict
@@ -467,10 +575,6 @@ report:
 
     ```galaxy
     history_dataset_as_table(output="Marker overview", show_column_headers=false)
-    ```
-
-    ```galaxy
-    history_dataset_as_image(output="Markers by class")
     ```
 
     ## Formula
@@ -492,5 +596,5 @@ report:
     ## What was read
 
     ```galaxy
-    history_dataset_embedded(output="What was read")
+    history_dataset_link(output="What was read", label="Download the summary of the table")
     ```

@@ -3,6 +3,7 @@ class: GalaxyWorkflow
 label: AIMarkerFinder, as published
 doc: The paper's method, from a table to markers and a formula. By default it validates only on a GPU.
 license: MIT
+release: 0.3.0
 creator:
 - class: Organization
   name: The AIMarkerFinder Galaxy suite contributors
@@ -20,6 +21,11 @@ inputs:
     - tabular.gz
     - gz
     - zip
+    - parquet
+    - h5ad
+    - biom1
+    - biom2
+    - qza
     doc: Your measurements, with the samples in rows or in columns, as your software or spreadsheet saved them.
     position:
       left: 0
@@ -37,6 +43,11 @@ inputs:
     - tabular.gz
     - gz
     - zip
+    - parquet
+    - h5ad
+    - biom1
+    - biom2
+    - qza
     optional: true
     doc: 'Needed if the table doesn''t hold the outcome: a row per sample, with its name and its class or other outcome.'
     position:
@@ -80,18 +91,17 @@ inputs:
     position:
       left: 0
       top: 900
+  Run order column:
+    type: text
+    optional: true
+    doc: The heading of the injection or run order, to adjust for drift. Empty looks for it; 'none' makes no adjustment.
+    position:
+      left: 0
+      top: 1050
   Covariates:
     type: text
     optional: true
     doc: 'Their headings, with commas between them, such as: age, sex. Markers are then chosen for what they add beyond these.'
-    position:
-      left: 0
-      top: 1050
-  Always include:
-    type: text
-    optional: true
-    doc: Features, or columns such as age, that are always in the model, with commas between them. The other markers are chosen
-      for what they add.
     position:
       left: 0
       top: 1200
@@ -129,6 +139,11 @@ inputs:
     - tabular.gz
     - gz
     - zip
+    - parquet
+    - h5ad
+    - biom1
+    - biom2
+    - qza
     optional: true
     doc: A row per feature, such as W4M's variableMetadata. Its columns are shown beside the markers.
     position:
@@ -149,13 +164,44 @@ inputs:
     position:
       left: 0
       top: 2100
+  Feature name column:
+    type: text
+    optional: true
+    doc: Feature name column
+    position:
+      left: 0
+      top: 2250
   Worksheet with the measurements:
     type: text
     optional: true
     doc: Worksheet with the measurements
     position:
       left: 0
-      top: 2250
+      top: 2400
+  Decimal mark:
+    type: text
+    default: auto
+    restrictOnConnections: true
+    doc: Decimal mark
+    position:
+      left: 0
+      top: 2550
+  A zero means:
+    type: text
+    default: auto
+    restrictOnConnections: true
+    doc: A zero means
+    position:
+      left: 0
+      top: 2700
+  Codes for missing values:
+    type: text
+    optional: true
+    doc: In the outcome and the covariates, such as -999, with commas between them. 'none' says that such numbers are real
+      values.
+    position:
+      left: 0
+      top: 2850
   Normalisation:
     type: text
     default: preset
@@ -163,7 +209,15 @@ inputs:
     doc: Corrects each sample for its sequencing depth or dilution.
     position:
       left: 0
-      top: 2400
+      top: 3000
+  Take logarithms:
+    type: text
+    default: preset
+    restrictOnConnections: true
+    doc: Raw intensities and concentrations need them; logged or scaled values don't.
+    position:
+      left: 0
+      top: 3150
   Most markers:
     type: int
     default: 100
@@ -172,7 +226,7 @@ inputs:
     doc: The panel is smaller if the evidence supports fewer.
     position:
       left: 0
-      top: 2550
+      top: 3300
   Random seed:
     type: int
     default: 0
@@ -181,7 +235,7 @@ inputs:
     doc: The same table and seed give the same result.
     position:
       left: 0
-      top: 2700
+      top: 3450
   Validate:
     type: text
     default: gpu
@@ -189,7 +243,7 @@ inputs:
     doc: 'For workflows: the published method''s validation is slow without a GPU.'
     position:
       left: 0
-      top: 2850
+      top: 3600
 outputs:
   Report:
     outputSource: report/pdf
@@ -201,6 +255,8 @@ outputs:
     outputSource: prepare/summary
   Markers:
     outputSource: select/markers
+  All features:
+    outputSource: report/features
   Performance:
     outputSource: validate/performance
   Formula:
@@ -208,9 +264,7 @@ outputs:
   Tree rules:
     outputSource: classify/rules
   Model:
-    outputSource: classify/model
-  Cohort table:
-    outputSource: prepare/cohort
+    outputSource: validate/validated_model
   Report (HTML):
     outputSource: report/html
   Verdict:
@@ -223,10 +277,13 @@ outputs:
     outputSource: report/overview_markers
   Formula overview:
     outputSource: report/overview_formula
+  Cohort table:
+    outputSource: show cohort/output
 steps:
   prepare:
     doc: Read the table.
     tool_id: aimarkerfinder_prepare
+    tool_version: 0.3.0+galaxy0
     position:
       left: 300
       top: 450
@@ -236,8 +293,8 @@ steps:
       class_column: Class column
       subject_column: Subject column
       design|batch_column: Batch column
+      design|order_column: Run order column
       design|covariates: Covariates
-      design|include: Always include
       more|classes: Classes to compare
       more|exclude: Leave out
       more|keep: Keep
@@ -245,8 +302,14 @@ steps:
       more|annotations: Feature annotations
       layout|samples_in: Samples are in
       layout|sample_column: Sample name column
+      layout|feature_column: Feature name column
       layout|worksheet: Worksheet with the measurements
+      layout|decimal: Decimal mark
+      layout|zeros: A zero means
+      layout|missing_values: Codes for missing values
     out:
+      cohort:
+        hide: true
       description:
         hide: true
     state:
@@ -254,28 +317,29 @@ steps:
         outcome_type: classes
       class_pick: null
       subject_pick: null
-      design: {}
+      design:
+        include: null
       quality:
         qc_variation: null
         blank_ratio: null
       more:
         rank: auto
       layout:
-        feature_column: null
         samples_worksheet: null
-        decimal: auto
-        zeros: auto
+        date_order: auto
   augment:
     doc: Preprocess, balance and add noise.
     tool_id: aimarkerfinder_augment
+    tool_version: 0.3.0+galaxy0
     position:
       left: 600
       top: 0
     in:
       cohort: prepare/cohort
       description: prepare/description
+      $step: prepare
       normalise: Normalisation
-      include: Always include
+      log: Take logarithms
       seed: Random seed
     out:
       training_set:
@@ -284,8 +348,8 @@ steps:
         hide: true
     state:
       preset: published
-      log: preset
       fill: auto
+      include: null
       write_noisy_rows: false
       advanced:
         kind: auto
@@ -298,6 +362,7 @@ steps:
   train:
     doc: Train the attention autoencoders.
     tool_id: aimarkerfinder_train
+    tool_version: 0.3.0+galaxy0
     position:
       left: 900
       top: 450
@@ -339,6 +404,7 @@ steps:
   select:
     doc: Select the markers.
     tool_id: aimarkerfinder_select
+    tool_version: 0.3.0+galaxy0
     position:
       left: 1200
       top: 0
@@ -372,6 +438,7 @@ steps:
   classify:
     doc: Fit the formula, the KAN, the forest and the tree.
     tool_id: aimarkerfinder_classify
+    tool_version: 0.3.0+galaxy0
     position:
       left: 1500
       top: 450
@@ -380,7 +447,9 @@ steps:
       description: prepare/description
       markers|panel: select/panel
       positive_class: Class to detect
-    out: {}
+    out:
+      model:
+        hide: true
     state:
       markers:
         source: panel
@@ -414,6 +483,7 @@ steps:
   validate:
     doc: Cross-validate the whole pipeline.
     tool_id: aimarkerfinder_validate
+    tool_version: 0.3.0+galaxy0
     position:
       left: 1800
       top: 0
@@ -448,6 +518,7 @@ steps:
   report:
     doc: Write the report.
     tool_id: aimarkerfinder_report
+    tool_version: 0.3.0+galaxy0
     position:
       left: 2100
       top: 450
@@ -473,6 +544,35 @@ steps:
       html:
         hide: true
     state: {}
+  list cohort:
+    doc: Wait for the report.
+    tool_id: __BUILD_LIST__
+    tool_version: 1.2.0
+    position:
+      left: 2400
+      top: 0
+    in:
+      datasets_0|input: prepare/cohort
+      $step: report
+    out:
+      output:
+        hide: true
+    state:
+      datasets:
+      - id_cond:
+          id_select: identifier
+  show cohort:
+    doc: Make the cohort table the newest dataset, which the next form proposes.
+    tool_id: __EXTRACT_DATASET__
+    tool_version: 1.0.2
+    position:
+      left: 2700
+      top: 0
+    in:
+      input: list cohort/output
+    state:
+      which:
+        which_dataset: first
 report:
   markdown: |
     ## Verdict
@@ -491,10 +591,6 @@ report:
     history_dataset_as_table(output="Marker overview", show_column_headers=false)
     ```
 
-    ```galaxy
-    history_dataset_as_image(output="Markers by class")
-    ```
-
     ## Formula
 
     ```galaxy
@@ -508,5 +604,5 @@ report:
     ## What was read
 
     ```galaxy
-    history_dataset_embedded(output="What was read")
+    history_dataset_link(output="What was read", label="Download the summary of the table")
     ```

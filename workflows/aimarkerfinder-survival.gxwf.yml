@@ -3,6 +3,7 @@ class: GalaxyWorkflow
 label: AIMarkerFinder, survival
 doc: From a table with a time and an event per sample to a few markers, a Cox formula, and its concordance.
 license: MIT
+release: 0.3.0
 creator:
 - class: Organization
   name: The AIMarkerFinder Galaxy suite contributors
@@ -20,6 +21,11 @@ inputs:
     - tabular.gz
     - gz
     - zip
+    - parquet
+    - h5ad
+    - biom1
+    - biom2
+    - qza
     doc: Your measurements, with the samples in rows or in columns, as your software or spreadsheet saved them.
     position:
       left: 0
@@ -37,6 +43,11 @@ inputs:
     - tabular.gz
     - gz
     - zip
+    - parquet
+    - h5ad
+    - biom1
+    - biom2
+    - qza
     optional: true
     doc: 'Needed if the table doesn''t hold the outcome: a row per sample, with its name and its class or other outcome.'
     position:
@@ -61,6 +72,29 @@ inputs:
     position:
       left: 0
       top: 600
+  Start date column:
+    type: text
+    optional: true
+    doc: 'If the time column holds dates: the heading of the date that the time is counted from.'
+    position:
+      left: 0
+      top: 750
+  Time unit:
+    type: text
+    default: auto
+    restrictOnConnections: true
+    doc: Time unit
+    position:
+      left: 0
+      top: 900
+  Dates are written:
+    type: text
+    default: auto
+    restrictOnConnections: true
+    doc: Dates are written
+    position:
+      left: 0
+      top: 1050
   Subject column:
     type: text
     optional: true
@@ -68,21 +102,28 @@ inputs:
       are independent.
     position:
       left: 0
-      top: 750
+      top: 1200
   Batch column:
     type: text
     optional: true
     doc: The heading of the runs, plates or sites. Empty looks for it; 'none' says that there are no batches.
     position:
       left: 0
-      top: 900
+      top: 1350
+  Run order column:
+    type: text
+    optional: true
+    doc: The heading of the injection or run order, to adjust for drift. Empty looks for it; 'none' makes no adjustment.
+    position:
+      left: 0
+      top: 1500
   Covariates:
     type: text
     optional: true
     doc: 'Their headings, with commas between them, such as: age, sex. Markers are then chosen for what they add beyond these.'
     position:
       left: 0
-      top: 1050
+      top: 1650
   Always include:
     type: text
     optional: true
@@ -90,28 +131,28 @@ inputs:
       for what they add.
     position:
       left: 0
-      top: 1200
+      top: 1800
   Leave out:
     type: text
     optional: true
     doc: Samples, features or columns, with commas between them.
     position:
       left: 0
-      top: 1350
+      top: 1950
   Keep:
     type: text
     optional: true
     doc: Samples or features that would be left out, with commas between them.
     position:
       left: 0
-      top: 1500
+      top: 2100
   Leave out unmatched samples:
     type: boolean
     default: false
     doc: Otherwise a sample that the sheet lacks stops the job.
     position:
       left: 0
-      top: 1650
+      top: 2250
   Feature annotations:
     type: data
     format:
@@ -125,11 +166,16 @@ inputs:
     - tabular.gz
     - gz
     - zip
+    - parquet
+    - h5ad
+    - biom1
+    - biom2
+    - qza
     optional: true
     doc: A row per feature, such as W4M's variableMetadata. Its columns are shown beside the markers.
     position:
       left: 0
-      top: 1800
+      top: 2400
   Samples are in:
     type: text
     default: auto
@@ -137,21 +183,52 @@ inputs:
     doc: Samples are in
     position:
       left: 0
-      top: 1950
+      top: 2550
   Sample name column:
     type: text
     optional: true
     doc: Sample name column
     position:
       left: 0
-      top: 2100
+      top: 2700
+  Feature name column:
+    type: text
+    optional: true
+    doc: Feature name column
+    position:
+      left: 0
+      top: 2850
   Worksheet with the measurements:
     type: text
     optional: true
     doc: Worksheet with the measurements
     position:
       left: 0
-      top: 2250
+      top: 3000
+  Decimal mark:
+    type: text
+    default: auto
+    restrictOnConnections: true
+    doc: Decimal mark
+    position:
+      left: 0
+      top: 3150
+  A zero means:
+    type: text
+    default: auto
+    restrictOnConnections: true
+    doc: A zero means
+    position:
+      left: 0
+      top: 3300
+  Codes for missing values:
+    type: text
+    optional: true
+    doc: In the outcome and the covariates, such as -999, with commas between them. 'none' says that such numbers are real
+      values.
+    position:
+      left: 0
+      top: 3450
   Normalisation:
     type: text
     default: preset
@@ -159,7 +236,15 @@ inputs:
     doc: Corrects each sample for its sequencing depth or dilution.
     position:
       left: 0
-      top: 2400
+      top: 3600
+  Take logarithms:
+    type: text
+    default: preset
+    restrictOnConnections: true
+    doc: Raw intensities and concentrations need them; logged or scaled values don't.
+    position:
+      left: 0
+      top: 3750
   Most markers:
     type: int
     default: 10
@@ -168,7 +253,7 @@ inputs:
     doc: The panel is smaller if the evidence supports fewer.
     position:
       left: 0
-      top: 2550
+      top: 3900
   Random seed:
     type: int
     default: 0
@@ -177,7 +262,7 @@ inputs:
     doc: The same table and seed give the same result.
     position:
       left: 0
-      top: 2700
+      top: 4050
 outputs:
   Report:
     outputSource: report/pdf
@@ -189,6 +274,8 @@ outputs:
     outputSource: prepare/summary
   Markers:
     outputSource: validate/markers
+  All features:
+    outputSource: report/features
   Performance:
     outputSource: validate/performance
   Formula:
@@ -196,7 +283,7 @@ outputs:
   Tree rules:
     outputSource: classify/rules
   Model:
-    outputSource: classify/model
+    outputSource: validate/validated_model
   Report (HTML):
     outputSource: report/html
   Verdict:
@@ -211,10 +298,13 @@ outputs:
     outputSource: report/overview_markers
   Formula overview:
     outputSource: report/overview_formula
+  Cohort table:
+    outputSource: show cohort/output
 steps:
   prepare:
     doc: Read the table.
     tool_id: aimarkerfinder_prepare
+    tool_version: 0.3.0+galaxy0
     position:
       left: 300
       top: 450
@@ -224,8 +314,11 @@ steps:
       outcome|time_column: Time column
       outcome|event_column: Event column
       outcome|event_value: Value that means an event
+      outcome|start_column: Start date column
+      outcome|time_unit: Time unit
       subject_column: Subject column
       design|batch_column: Batch column
+      design|order_column: Run order column
       design|covariates: Covariates
       design|include: Always include
       more|exclude: Leave out
@@ -234,7 +327,12 @@ steps:
       more|annotations: Feature annotations
       layout|samples_in: Samples are in
       layout|sample_column: Sample name column
+      layout|feature_column: Feature name column
       layout|worksheet: Worksheet with the measurements
+      layout|decimal: Decimal mark
+      layout|zeros: A zero means
+      layout|missing_values: Codes for missing values
+      layout|date_order: Dates are written
     out:
       cohort:
         hide: true
@@ -254,20 +352,20 @@ steps:
         classes: null
         rank: auto
       layout:
-        feature_column: null
         samples_worksheet: null
-        decimal: auto
-        zeros: auto
   augment:
     doc: Preprocess, balance and add noise.
     tool_id: aimarkerfinder_augment
+    tool_version: 0.3.0+galaxy0
     position:
       left: 600
       top: 0
     in:
       cohort: prepare/cohort
       description: prepare/description
+      $step: prepare
       normalise: Normalisation
+      log: Take logarithms
       include: Always include
       seed: Random seed
     out:
@@ -277,7 +375,6 @@ steps:
         hide: true
     state:
       preset: robust
-      log: preset
       fill: auto
       write_noisy_rows: false
       advanced:
@@ -291,6 +388,7 @@ steps:
   train:
     doc: Train the attention autoencoders.
     tool_id: aimarkerfinder_train
+    tool_version: 0.3.0+galaxy0
     position:
       left: 900
       top: 450
@@ -332,6 +430,7 @@ steps:
   select:
     doc: Select the markers.
     tool_id: aimarkerfinder_select
+    tool_version: 0.3.0+galaxy0
     position:
       left: 1200
       top: 0
@@ -367,6 +466,7 @@ steps:
   classify:
     doc: Fit the formula, the KAN, the forest and the tree.
     tool_id: aimarkerfinder_classify
+    tool_version: 0.3.0+galaxy0
     position:
       left: 1500
       top: 450
@@ -374,7 +474,9 @@ steps:
       cohort: prepare/cohort
       description: prepare/description
       markers|panel: select/panel
-    out: {}
+    out:
+      model:
+        hide: true
     state:
       markers:
         source: panel
@@ -409,6 +511,7 @@ steps:
   validate:
     doc: Cross-validate the whole pipeline.
     tool_id: aimarkerfinder_validate
+    tool_version: 0.3.0+galaxy0
     position:
       left: 1800
       top: 0
@@ -441,6 +544,7 @@ steps:
   report:
     doc: Write the report.
     tool_id: aimarkerfinder_report
+    tool_version: 0.3.0+galaxy0
     position:
       left: 2100
       top: 450
@@ -466,6 +570,35 @@ steps:
       html:
         hide: true
     state: {}
+  list cohort:
+    doc: Wait for the report.
+    tool_id: __BUILD_LIST__
+    tool_version: 1.2.0
+    position:
+      left: 2400
+      top: 0
+    in:
+      datasets_0|input: prepare/cohort
+      $step: report
+    out:
+      output:
+        hide: true
+    state:
+      datasets:
+      - id_cond:
+          id_select: identifier
+  show cohort:
+    doc: Make the cohort table the newest dataset, which the next form proposes.
+    tool_id: __EXTRACT_DATASET__
+    tool_version: 1.0.2
+    position:
+      left: 2700
+      top: 0
+    in:
+      input: list cohort/output
+    state:
+      which:
+        which_dataset: first
 report:
   markdown: |
     ## Verdict
@@ -482,10 +615,6 @@ report:
 
     ```galaxy
     history_dataset_as_table(output="Marker overview", show_column_headers=false)
-    ```
-
-    ```galaxy
-    history_dataset_as_image(output="Markers by class")
     ```
 
     ## Formula
@@ -507,5 +636,5 @@ report:
     ## What was read
 
     ```galaxy
-    history_dataset_embedded(output="What was read")
+    history_dataset_link(output="What was read", label="Download the summary of the table")
     ```

@@ -17,6 +17,7 @@ EXAMPLE_HISTORY_NAME = "AIMarkerFinder example"
 # Forms propose the newest dataset, so the training table comes last.
 EXAMPLE_FILES = ("example_new_samples.tsv", "example.tsv")
 WORKFLOW_PATH = ROOT / "workflows" / "aimarkerfinder.gxwf.yml"
+WORKFLOW_DIRECTORY = ROOT / "workflows" / "biomarker-discovery" / "aimarkerfinder"
 POLL_SECONDS = 0.5
 
 
@@ -64,8 +65,11 @@ def wait_for_jobs(client: Any, **job_filter: str) -> list[dict[str, Any]]:
 
 def wait_for_invocation(client: Any, invocation_id: str) -> list[dict[str, Any]]:
     """Return the jobs of a workflow invocation once all have succeeded."""
-    client.invocations.wait_for_invocation(invocation_id, interval=POLL_SECONDS)
-    return wait_for_jobs(client, invocation_id=invocation_id)
+    invocation = client.invocations.wait_for_invocation(invocation_id, interval=POLL_SECONDS, check=False)
+    jobs = wait_for_jobs(client, invocation_id=invocation_id)
+    if invocation["state"] == "failed":
+        sys.exit(f"The invocation failed: {invocation['messages']}")
+    return jobs
 
 
 def run_workflow(url: str, workflow_text: str, table: Path, output_directory: Path) -> None:
@@ -74,7 +78,8 @@ def run_workflow(url: str, workflow_text: str, table: Path, output_directory: Pa
     workflow_id = client.workflows.import_workflow_dict({"yaml_content": workflow_text})["id"]
     inputs = {"Table": {"src": "hda", "id": upload_file(client, history_id, table)}}
     invocation_id = client.workflows.invoke_workflow(workflow_id, inputs, history_id=history_id, inputs_by="name")["id"]
-    jobs = sorted(wait_for_invocation(client, invocation_id), key=lambda job: job["update_time"])
+    jobs = [job for job in wait_for_invocation(client, invocation_id) if "aimarkerfinder_" in job["tool_id"]]
+    jobs.sort(key=lambda job: job["update_time"])
     seconds_by_step = {}
     start = datetime.fromisoformat(jobs[0]["create_time"])
     for job in jobs:

@@ -22,6 +22,7 @@ GALAXY_VENV = ROOT / ".galaxy" / "galaxy"
 PLANEMO = [str(Path(sys.executable).with_name("planemo")), "--config", str(ROOT / "planemo.yml")]
 USER = "user@example.org"
 STARTUP_TIMEOUT_SECONDS = 400
+STOCK_TOOLS = ("tools/bundled/data_source/upload.xml", "tools/build_list_1.2.0.xml", "tools/extract_dataset.xml")
 
 
 def find_galaxy_file(path: str) -> Path:
@@ -60,9 +61,9 @@ def write_configuration(
     state_directory: Path, port: int, admin_key: str, tool_directory: Path, extra_settings: dict[str, Any]
 ) -> Path:
     """Write Galaxy's configuration files, and return the path of galaxy.yml."""
-    upload = find_galaxy_file("tools/bundled/data_source/upload.xml")
+    stock_tools = "".join(f"<tool file={quoteattr(str(find_galaxy_file(path)))}/>" for path in STOCK_TOOLS)
     files = {
-        "tools.xml": f"<toolbox><tool file={quoteattr(str(upload))}/><section id='aimarkerfinder' "
+        "tools.xml": f"<toolbox>{stock_tools}<section id='aimarkerfinder' "
         f"name='AIMarkerFinder'><tool_dir dir={quoteattr(str(tool_directory))}/></section></toolbox>",
         # The defaults of these two call other hosts.
         "sheds.xml": "<tool_sheds/>",

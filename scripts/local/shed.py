@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import urlparse
-from xml.etree import ElementTree
 
 import requests
 import yaml
@@ -30,13 +29,11 @@ def unpack_archive(directory: Path) -> Path:
 
 def qualify_tool_ids(workflow: str, shed_url: str, owner: str = REPOSITORY["owner"]) -> str:
     """Return `workflow` with full tool ids, without which Galaxy does not find tools from a Tool Shed."""
-    document, macros = yaml.safe_load(workflow), ElementTree.parse(ROOT / "tools" / "macros.xml")
-    version = "+galaxy".join(
-        str(macros.findtext(f"token[@name='@{name}@']")) for name in ("TOOL_VERSION", "VERSION_SUFFIX")
-    )
+    document = yaml.safe_load(workflow)
+    prefix = f"{urlparse(shed_url).netloc}/repos/{owner}/{REPOSITORY['name']}"
     for step in document["steps"].values():
-        step["tool_id"] = f"{urlparse(shed_url).netloc}/repos/{owner}/{REPOSITORY['name']}/{step['tool_id']}/{version}"
-        step["tool_version"] = version
+        if step["tool_id"].startswith("aimarkerfinder_"):
+            step["tool_id"] = f"{prefix}/{step['tool_id']}/{step['tool_version']}"
     return str(yaml.safe_dump(document, sort_keys=False))
 
 
@@ -79,9 +76,14 @@ def run_tool_shed(state_directory: Path) -> Iterator[str]:
 
 
 def install_repository(galaxy_url: str, shed_url: str) -> None:
-    """Install the latest revision of the suite from the Tool Shed at `shed_url`."""
+    """Install the latest revision of the suite from the Tool Shed at `shed_url`, with its requirements."""
     name, owner = REPOSITORY["name"], REPOSITORY["owner"]
     revision = ToolShedInstance(shed_url).repositories.get_ordered_installable_revisions(name, owner)[-1]
     connect_single_user(galaxy_url)[0].toolshed.install_repository_revision(
-        f"{shed_url}/", name, owner, revision, new_tool_panel_section_label="AIMarkerFinder"
+        f"{shed_url}/",
+        name,
+        owner,
+        revision,
+        install_resolver_dependencies=True,
+        new_tool_panel_section_label="AIMarkerFinder",
     )

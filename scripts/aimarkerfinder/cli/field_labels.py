@@ -1,5 +1,7 @@
 """The labels of the Galaxy form fields, by option name."""
 
+from aimarkerfinder.config.settings import STEP_BY_PARAMETER
+
 # The labels in tools/*.xml that are not the option's name with spaces and a capital.
 FIELD_LABELS = {
     "annotations": "Feature annotations",
@@ -10,6 +12,7 @@ FIELD_LABELS = {
     "classes": "Classes to compare",
     "classifier": "Predict with",
     "cohort": "Cohort table",
+    "date_order": "Dates are written",
     "decimal": "Decimal mark",
     "description": "Description of the cohort",
     "drop_unmatched": "Leave out unmatched samples",
@@ -25,11 +28,12 @@ FIELD_LABELS = {
     "least_rows": "Minimum number of noisy rows",
     "least_score": "Paper's rounds: minimum score",
     "log": "Take logarithms",
+    "missing_values": "Codes for missing values",
     "normalise": "Normalisation",
+    "order_column": "Run order column",
     "pairing": "Paired samples",
     "panel_rule": "Panel size rule",
-    "panel_size": "Most markers",
-    "permutations": "Shuffles",
+    "panel_size": "Maximum panel size",
     "positive_class": "Class to detect",
     "preset": "Method",
     "qc_variation": "Maximum CV in the QC samples (%)",
@@ -41,11 +45,41 @@ FIELD_LABELS = {
     "samples_in": "Samples are in",
     "samples_worksheet": "Worksheet with the samples",
     "seed": "Random seed",
+    "shared_names": "Names that the training set also has",
+    "start_column": "Start date column",
     "worksheet": "Worksheet with the measurements",
     "zeros": "A zero means",
 }
+# Options that only the command line has.
+COMMAND_LINE_OPTIONS = frozenset({"allow_swap", "features", "file_names", "no_report", "out", "overwrite", "threads"})
+# Each setting is on the form of its step. These forms also show settings of other steps.
+EXTRA_SETTINGS = {
+    "prepare": {"include"},
+    "classify": {"fill", "log", "seed"},
+    "predict": {"positive_class", "threshold"},
+    "run": {
+        *("fill", "include", "kind", "log", "normalise", "seed", "panel_size"),
+        *("horizon", "positive_class", "prevalence", "target_sensitivity", "target_specificity"),
+        *("baselines", "folds", "hold_out", "permutations", "repeats", "target_precision"),
+    },
+}
 
 
-def get_field_label(name: str) -> str:
-    """Return the label of the option `name` in Galaxy's forms."""
-    return FIELD_LABELS.get(name, name.replace("_", " ").capitalize())
+def is_on_form(command: str, option: str) -> bool:
+    """Return whether the form of `command` shows `option`, which is a setting or an option of that command."""
+    if option in STEP_BY_PARAMETER:
+        return STEP_BY_PARAMETER[option] == command or option in EXTRA_SETTINGS.get(command, ())
+    return option not in COMMAND_LINE_OPTIONS
+
+
+def get_field_label(option: str) -> str:
+    """Return the label of `option` in Galaxy's forms."""
+    return FIELD_LABELS.get(option, option.replace("_", " ").capitalize())
+
+
+def format_field(command: str, option: str) -> str:
+    """Return the quoted label of `option`, with the tool that shows it if the form of `command` does not."""
+    label = f'"{get_field_label(option)}"'
+    if option in STEP_BY_PARAMETER and not is_on_form(command, option):
+        return f"{label} in the tool {STEP_BY_PARAMETER[option]}"
+    return label

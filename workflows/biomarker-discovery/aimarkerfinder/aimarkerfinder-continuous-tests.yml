@@ -1,6 +1,6 @@
 - doc: The two planted markers explain most of the outcome's variance in held-out samples.
   job:
-    Table: {class: File, path: ../test-data/continuous.tsv, filetype: tabular}
+    Table: {class: File, path: test-data/continuous.tsv, filetype: tabular}
     Outcome column: outcome
   outputs:
     Markers:

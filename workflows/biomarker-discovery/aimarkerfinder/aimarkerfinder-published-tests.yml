@@ -1,6 +1,6 @@
 - doc: Every step follows the preset, and a planted marker ranks first.
   job:
-    Table: {class: File, path: ../test-data/small.tsv, filetype: tabular}
+    Table: {class: File, path: test-data/small.tsv, filetype: tabular}
   outputs:
     Markers:
       asserts:

@@ -1,7 +1,7 @@
 - doc: Two jobs share the folds and a shuffle, which the true classes beat.
   job:
-    Cohort table: {class: File, path: ../test-data/small.tsv, filetype: tabular}
-    Model: {class: File, path: ../test-data/small_model.json, filetype: json}
+    Cohort table: {class: File, path: test-data/small.tsv, filetype: tabular}
+    Model: {class: File, path: test-data/small_model.json, filetype: json}
     Jobs: 2
     Shuffles: 1
   outputs:

@@ -1,6 +1,6 @@
 - doc: The example's panel starts with planted markers.
   job:
-    Table: {class: File, path: ../test-data/example.tsv, filetype: tabular}
+    Table: {class: File, path: test-data/example.tsv, filetype: tabular}
   outputs:
     Markers:
       asserts:
@@ -17,8 +17,8 @@
       class: Collection
       collection_type: list
       elements:
-        - {class: File, identifier: noise, path: ../test-data/noise.tsv, filetype: tabular}
-        - {class: File, identifier: small, path: ../test-data/small.tsv, filetype: tabular}
+        - {class: File, identifier: noise, path: test-data/noise.tsv, filetype: tabular}
+        - {class: File, identifier: small, path: test-data/small.tsv, filetype: tabular}
     Class column: class
     Class to detect: case
     Random seed: 7

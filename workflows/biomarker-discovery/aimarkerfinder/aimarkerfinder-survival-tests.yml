@@ -1,6 +1,6 @@
 - doc: The two planted markers rank the held-out survival times.
   job:
-    Table: {class: File, path: ../test-data/survival.tsv, filetype: tabular}
+    Table: {class: File, path: test-data/survival.tsv, filetype: tabular}
     Time column: time
     Event column: event
   outputs:

@@ -1,0 +1,60 @@
+"""deploy/, installed as docs/administration.md says, and loaded by TPV."""
+
+import shutil
+from importlib import import_module
+
+import pytest
+import yaml
+from job_builder import create_dataset, create_job, get_transaction, load_tool
+
+from local.server import ROOT
+
+GIGABYTE = 2**30
+
+
+@pytest.fixture
+def map_job(tmp_path, monkeypatch):
+    """Return a function that gives a job's destination. Galaxy's working directory is its root."""
+    shutil.copytree(ROOT / "deploy", tmp_path / "config")
+    monkeypatch.chdir(tmp_path)
+    job_config = yaml.safe_load((tmp_path / "config" / "job_conf.yml").read_text())
+    dispatcher = job_config["execution"]["environments"][job_config["execution"]["default"]]
+    rule = getattr(import_module(dispatcher["rules_module"]), dispatcher["function"])
+
+    def map_job(tool_name, values):
+        app, job = get_transaction().app, create_job(tool_name, values)
+        destination = rule(app, job, load_tool(tool_name), None, tpv_config_files=dispatcher["tpv_config_files"])
+        assert destination.runner in job_config["runners"]
+        return destination
+
+    return map_job
+
+
+@pytest.mark.parametrize(
+    ("tool_name", "values", "expected"),
+    [
+        ("split", {}, "cpu"),
+        ("run", {}, "cpu"),
+        ("run", {"outcome|outcome_type": "continuous", "outcome|outcome_column": "y"}, "cpu"),
+        ("run", {"outcome|options|preset": "published"}, "gpu"),
+        ("run", {"outcome|options|preset": "published", "modelling|device": "cpu"}, "cpu"),
+        ("run", {"modelling|device": "cuda"}, "gpu"),
+        ("train", {}, "cpu"),
+        ("train", {"preset": "published"}, "gpu"),
+        ("train", {"advanced|device": "cuda"}, "gpu"),
+    ],
+)
+def test_only_a_job_that_gains_from_a_gpu_gets_one(map_job, tool_name, values, expected):
+    inputs = {"source|table": create_dataset("table", "tabular"), "training_set": create_dataset("set", "safetensors")}
+    destination = map_job(tool_name, inputs | values)
+    assert destination.id == expected
+    assert ("--gres=gpu:1" in destination.params["native_specification"]) == (expected == "gpu")
+    assert ("--gpus" in destination.params.get("docker_run_extra_arguments", "")) == (expected == "gpu")
+
+
+def test_memory_grows_with_the_table(map_job):
+    def get_memory_megabytes(byte_count):
+        destination = map_job("run", {"source|table": create_dataset("table", "tabular", byte_count)})
+        return int(destination.params["native_specification"].partition("--mem=")[2])
+
+    assert 2 * 1024 <= get_memory_megabytes(1000) < get_memory_megabytes(GIGABYTE) - 1024
