@@ -17,7 +17,7 @@ RUN if [ "$TORCH" = cpu ]; then set -- --index-url "$CPU_WHEELS" --no-deps; fi \
 
 COPY pyproject.toml README.md LICENSE /tmp/source/
 COPY scripts/aimarkerfinder /tmp/source/scripts/aimarkerfinder
-RUN pip install --no-cache-dir --constraint /tmp/constraints.txt /tmp/source && rm -rf /tmp/source
+RUN pip install --no-cache-dir --constraint /tmp/constraints.txt '/tmp/source[hdf5]' && rm -rf /tmp/source
 
 ENV NVIDIA_VISIBLE_DEVICES=all \
     NVIDIA_DRIVER_CAPABILITIES=compute,utility \

@@ -88,8 +88,9 @@ tools/wheels: tools/wheels.txt
 
 .galaxy/conda/installed: tools/macros.xml
 	rm -rf .galaxy/conda
-	$(MICROMAMBA_CREATE) --prefix $(CURDIR)/.galaxy/conda $$($(PYTHON) scripts/conda_requirements.py) pip
-	$(CONDA_BIN)/pip install --quiet $$($(PYTHON) scripts/conda_requirements.py --pip) hypothesis openpyxl pypdf pytest
+	$(MICROMAMBA_CREATE) --prefix $(CURDIR)/.galaxy/conda pip \
+		$$(sed -n 's|.*<requirement .*version="\(.*\)">\(.*\)</.*|\2=\1|p' $<)
+	$(CONDA_BIN)/pip install --quiet hypothesis openpyxl pypdf pytest
 	touch $@
 
 # Galaxy and planemo pin clashing libraries, and Galaxy pins a certifi that is not on every mirror.

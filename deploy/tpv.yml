@@ -17,7 +17,8 @@ tools:
       # Only the published method gains from a GPU. The single tool has these parameters in other sections.
       - id: aimarkerfinder_gpu
         if: |
-          values = job.get_param_values(app)
+          import json
+          values = {parameter.name: json.loads(parameter.value or "null") for parameter in job.parameters}
           preset = values.get("outcome", {}).get("options", values).get("preset")
           device = values.get("modelling", values.get("advanced", {})).get("device")
           device == "cuda" or (preset == "published" and device != "cpu")

@@ -1,4 +1,4 @@
-"""Write the workflows from the tools' forms: workflows/*.gxwf.yml, and the .ga files and .dockstore.yml of IWC's layout.
+"""Write the workflows from the tools' forms: workflows/*.gxwf.yml, and IWC's .ga files and .dockstore.yml.
 
 A workflow input takes its label, help and limits from the tool parameter that it feeds. Every other parameter gets
 its default, because Galaxy warns the user of each value that a step lacks.
@@ -350,14 +350,19 @@ def format_yaml(document: dict[str, Any]) -> str:
     return "# Written by `make workflows` from scripts/build_workflows.py.\n" + text
 
 
+def derive_uuid(*labels: str) -> str:
+    """Return a UUID that depends only on `labels`, marked as version 4, which Galaxy requires."""
+    return str(uuid.UUID(bytes=uuid.uuid5(uuid.NAMESPACE_OID, "/".join(labels)).bytes, version=4))
+
+
 def format_native(document: dict[str, Any]) -> str:
-    """Return the Format 2 `document` in Galaxy's native format, with UUIDs that depend only on the labels."""
+    """Return the Format 2 `document` in Galaxy's native format."""
     native = python_to_workflow(document)
-    native["uuid"] = str(uuid.uuid5(uuid.NAMESPACE_OID, document["label"]))
+    native["uuid"] = derive_uuid(document["label"])
     for step in native["steps"].values():
-        step["uuid"] = str(uuid.uuid5(uuid.UUID(native["uuid"]), step["label"]))
+        step["uuid"] = derive_uuid(document["label"], step["label"])
         for output in step.get("workflow_outputs", []):
-            output["uuid"] = str(uuid.uuid5(uuid.UUID(step["uuid"]), output["label"]))
+            output["uuid"] = derive_uuid(document["label"], step["label"], output["label"])
     return json.dumps(native, indent=4, ensure_ascii=False) + "\n"
 
 

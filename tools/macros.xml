@@ -23,15 +23,18 @@
             <requirement type="package" version="2.5.4">numpy</requirement>
             <requirement type="package" version="1.18.1">scipy</requirement>
             <requirement type="package" version="3.0.6">pandas</requirement>
-            <requirement type="package" version="1.9.1">scikit-learn</requirement>
+            <requirement type="package" version="1.8.0">scikit-learn</requirement>
             <requirement type="package" version="0.14.1">imbalanced-learn</requirement>
             <requirement type="package" version="0.22.0">msgspec</requirement>
             <requirement type="package" version="0.7.0">safetensors</requirement>
             <requirement type="package" version="7.2.2">psutil</requirement>
             <requirement type="package" version="3.7.0">threadpoolctl</requirement>
             <requirement type="package" version="4.15.0">beautifulsoup4</requirement>
-            <requirement type="package" version="0.8.5">clevercsv</requirement>
-            <requirement type="package" version="0.12.0">python-calamine</requirement>
+            <requirement type="package" version="0.6.1">python-calamine</requirement>
+            <requirement type="package" version="25.0.0">pyarrow</requirement>
+            <requirement type="package" version="3.16.0">h5py</requirement>
+            <requirement type="package" version="0.13.4">anndata</requirement>
+            <requirement type="package" version="2.1.17">biom-format</requirement>
             <requirement type="package" version="3.11.2">matplotlib-base</requirement>
             <requirement type="package" version="3.1.6">jinja2</requirement>
             <requirement type="package" version="0.15.1">typst-py</requirement>

@@ -107,13 +107,7 @@ $layout.trust_names
         <test expect_num_outputs="6">
             <param name="model" value="small_model.json" ftype="json"/>
             <param name="table" value="small_new_samples.tsv" ftype="tabular"/>
-            <expand macro="text" argument="--positive-class" label="Class to detect" help="The class that the threshold applies to. Empty takes the model's."/>
-        <param argument="--shared-names" type="select" label="Names that the training set also has">
-            <option value="ask" selected="true">Stop and ask, unless their values settle it</option>
-            <option value="same">The same samples or subjects: don't score them</option>
-            <option value="different">Other samples that reuse the names</option>
-        </param>
-        <param name="write_contributions" value="true"/>
+            <param name="write_contributions" value="true"/>
             <output name="contributions">
                 <assert_contents>
                     <has_text text="β-Ala"/>

@@ -22,9 +22,11 @@ requirements:
     - pip
   run:
     - python >=3.13
+    - anndata >=0.13
     - beautifulsoup4 >=4.13
-    - clevercsv >=0.8
+    - biom-format >=2.1.17
     - font-ttf-noto-cjk
+    - h5py >=3.16
     - imbalanced-learn >=0.14.1
     - jinja2 >=3.1
     - matplotlib-base >=3.9
@@ -33,12 +35,13 @@ requirements:
     - pandas >=3.0
     - piecewise-regression >=1.1.2
     - psutil >=6
+    - pyarrow >=25
     - pykan ==0.2.8
-    - python-calamine >=0.12
+    - python-calamine >=0.6.1
     - pytorch >=2.13
     - pyyaml >=6
     - safetensors >=0.7
-    - scikit-learn >=1.8,<1.10
+    - scikit-learn >=1.8
     - scipy >=1.13
     - sympy >=1.13
     - threadpoolctl >=3.5

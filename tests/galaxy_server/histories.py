@@ -25,7 +25,9 @@ def list_data_fields(fields, prefix=""):
 
 
 def get_proposal(field):
-    return field["value"] and {key: field["value"]["values"][0][key] for key in ("src", "id")}
+    """Return the dataset that a required field shows: the server's choice, or else the first that it lists."""
+    dataset = field["value"]["values"][0] if field["value"] else field["options"]["hda"][0]
+    return {"src": dataset["src"], "id": dataset["id"]}
 
 
 @dataclass
@@ -63,7 +65,8 @@ class History:
         return dict(list_data_fields(self.client.tools.build(f"aimarkerfinder_{tool}", history_id=self.id)["inputs"]))
 
     def get_proposals(self, tool):
-        return {address: get_proposal(field) for address, field in self.get_data_fields(tool).items() if field["value"]}
+        fields = self.get_data_fields(tool)
+        return {address: get_proposal(field) for address, field in fields.items() if not field["optional"]}
 
     def submit_form(self, tool, values=None):
         """Return the finished jobs of `tool`, with `values` in place of the form's."""
@@ -89,7 +92,7 @@ class History:
         inputs = {
             step["step_label"]: get_proposal(step["inputs"][0])
             for step in form["steps"]
-            if step["step_type"] == "data_input" and step["inputs"][0]["value"]
+            if step["step_type"] == "data_input" and not step["inputs"][0]["optional"]
         }
         return workflows.invoke_workflow(workflow_id, inputs | (values or {}), history_id=self.id, inputs_by="name")[
             "id"

@@ -1,10 +1,10 @@
 """deploy/, installed as docs/administration.md says, and loaded by TPV."""
 
 import shutil
-from importlib import import_module
 
 import pytest
 import yaml
+from galaxy.util.submodules import import_submodules
 from job_builder import create_dataset, create_job, get_transaction, load_tool
 
 from local.server import ROOT
@@ -19,7 +19,8 @@ def map_job(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     job_config = yaml.safe_load((tmp_path / "config" / "job_conf.yml").read_text())
     dispatcher = job_config["execution"]["environments"][job_config["execution"]["default"]]
-    rule = getattr(import_module(dispatcher["rules_module"]), dispatcher["function"])
+    modules, function_name = import_submodules(dispatcher["rules_module"]), dispatcher["function"]
+    (rule,) = (getattr(module, function_name) for module in modules if hasattr(module, function_name))
 
     def map_job(tool_name, values):
         app, job = get_transaction().app, create_job(tool_name, values)

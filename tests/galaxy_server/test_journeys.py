@@ -1,4 +1,4 @@
-"""What a user does next, on a real Galaxy. A form is submitted with what it proposes, unless the test says otherwise."""
+"""What a user does next, on a real Galaxy. Forms are submitted with the datasets that they propose."""
 
 import re
 
@@ -113,7 +113,7 @@ def test_single_tool_maps_over_a_collection(history):
     assert [option["id"] for option in offered] == [collection["id"]]
     values = {"source|table": {"batch": True, "values": [collection]}, "validation|validate": "no"}
     noise, small = (job["outputs"] for job in history.submit_form("run", values))
-    assert "\tyes\t" not in history.download_text(noise["markers"])
+    assert history.download_text(noise["markers"]).splitlines()[1].split("\t")[2] == "no"
     markers = history.download_text(small["markers"])
     assert "\tβ-Ala\tyes\t" in markers
     assert "\tfrequency\t" not in markers
