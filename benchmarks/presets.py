@@ -24,7 +24,7 @@ from aimarkerfinder.config import PRESETS, PUBLISHED, Resources
 from aimarkerfinder.data import Dataset
 from aimarkerfinder.io.cohort_table import format_cohort_table
 from aimarkerfinder.io.readers.options import ReaderOptions
-from aimarkerfinder.io.readers.reader import read_dataset
+from aimarkerfinder.io.readers.study import read_dataset
 from aimarkerfinder.io.storage import load_stored
 from aimarkerfinder.models import grids
 from aimarkerfinder.pipeline.augment import build_training_set

@@ -241,6 +241,7 @@ def test_dates_that_coincide_with_the_classes_are_a_question():
         ("CHIP", ("1", "0"), 50),
         ("Site", ("colon", "rectum"), 50),
         ("Grade", ("G2", "G3"), 50),
+        ("ECOG", ("1", "2"), 200),
     ],
 )
 def test_biology_is_left_alone_without_a_question(heading, levels, feature_count, outcome):
@@ -318,3 +319,15 @@ def test_neither_answer_about_a_further_batch_loses_the_certain_one():
     assert "'detected'" in question.text
     assert mark_option("exclude") in question.text
     assert_same_groups(infer(logs, columns=columns, batch_column="detected")[0].design.batches, 2 * plates + IS_SECOND)
+
+
+@pytest.mark.parametrize("level_count", [2, 3, 5])
+def test_the_cells_of_a_factorial_experiment_are_no_subjects(level_count):
+    cells = ROWS % (2 * level_count)
+    names = [f"{'CT'[cell % 2]}_day{cell // 2}_{row}" for row, cell in enumerate(cells)]
+    assert_left_alone(*infer(simulate_replicates(cells, 0.25), names=names))
+
+
+def test_a_batch_column_counts_in_a_small_study():
+    inferred, _ = infer(simulate_shift(ROWS[:6] // 2), IS_CASE[:6], {"Batch": ["x", "x", "y", "y", "z", "z"]})
+    assert inferred.design.batches == list("xxyyzz")

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 import numpy as np
 
+from aimarkerfinder.data.design import parse_numeric_cells
 from aimarkerfinder.design.evidence import MIN_Z_SCORE, Evidence
 from aimarkerfinder.design.groupings import Grouping, combine_groups, is_nested
 from aimarkerfinder.design.hints import BATCH_LABEL_PATTERN, DATE_PATTERN, are_answers, are_codes, match_all
@@ -19,7 +20,10 @@ def find_batches(evidence: Evidence, technical_headings: Collection[str]) -> lis
     Two hints must agree: the heading and the cells, or the cells (dates, `Plate1`) and the profiles.
     """
     candidates = []
-    for grouping in evidence.list_groupings(MIN_MEAN_SIZE):
+    for grouping in evidence.list_groupings(2):
+        is_literal = grouping.heading.casefold().startswith("batch")
+        if not is_literal and grouping.group_count * MIN_MEAN_SIZE > len(evidence.names):
+            continue
         is_headed = grouping.heading in technical_headings or (
             not are_answers(grouping.levels)
             if grouping.hint == "batch"
@@ -28,7 +32,7 @@ def find_batches(evidence: Evidence, technical_headings: Collection[str]) -> lis
         if is_headed or _has_technical_labels(grouping):
             z_score = evidence.similarity.measure_groups(grouping.indices).z_score
             if is_headed or z_score >= MIN_Z_SCORE:
-                candidates.append((grouping.heading.casefold() == "batch", is_headed, z_score, grouping))
+                candidates.append((is_headed and is_literal, is_headed, z_score, grouping))
     batches, combined = list[Grouping](), np.zeros(len(evidence.names), dtype=np.int64)
     for *_, grouping in sorted(candidates, key=lambda candidate: candidate[:3], reverse=True):
         refined = combine_groups(combined, grouping.indices)
@@ -50,7 +54,13 @@ def find_doubtful_batch(evidence: Evidence, batches: IntArray, subjects: IntArra
     for grouping in evidence.list_groupings(MIN_MEAN_SIZE):
         groups, is_labelled = grouping.indices, _has_technical_labels(grouping)
         is_hinted = is_labelled or grouping.hint == "possible batch"
-        is_coded = are_codes(grouping.levels) and grouping.group_count * MIN_DOUBTFUL_MEAN_SIZE <= subject_count
+        # Without a hint, plain numbers are scores or grades, and a part of the names is a study arm or a source.
+        is_coded = (
+            bool(grouping.heading)
+            and are_codes(grouping.levels)
+            and parse_numeric_cells(list(grouping.levels)) is None
+            and grouping.group_count * MIN_DOUBTFUL_MEAN_SIZE <= subject_count
+        )
         # Codes that vary within a subject are visits, and those within one class are left to the search for subjects.
         has_one_outcome = is_nested(groups, outcome.levels)
         is_possible = is_hinted or (is_coded and is_nested(subjects, groups) and not has_one_outcome)

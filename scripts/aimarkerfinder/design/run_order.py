@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 
 import numpy as np
 
+from aimarkerfinder.data.design import DRIFT_SAMPLE_FACTOR
 from aimarkerfinder.design.evidence import MIN_HINTED_Z_SCORE, Evidence
 from aimarkerfinder.design.groupings import Grouping, combine_groups
 from aimarkerfinder.utils.arrays import Float64Array, IntArray
@@ -45,7 +46,7 @@ def find_run_order(evidence: Evidence, batches: IntArray, subjects: IntArray) ->
     doubtful = None
     for grouping in candidates:
         positions = parse_positions(grouping.labels)
-        if positions is None or len(grouping.levels) < 2:
+        if positions is None or len(grouping.levels) < DRIFT_SAMPLE_FACTOR:
             continue
         is_known = np.isfinite(positions)
         distinct_count = len(np.unique(combine_groups(batches, grouping.indices)[is_known]))

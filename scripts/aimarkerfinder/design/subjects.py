@@ -16,7 +16,9 @@ from aimarkerfinder.utils.formatting import format_names
 MIN_GROUP_COUNT, MAX_GROUP_PROPORTION = 8, 0.25
 MIN_FEW_GROUP_COUNT, MAX_UNTESTED_MEAN_SIZE = 4, 10
 # The least excess correlation within many groups, and within few.
-MIN_CORRELATION, MIN_FEW_GROUP_CORRELATION = 0.1, 0.2
+MIN_CORRELATION, MIN_FEW_GROUP_CORRELATION = 0.1, 0.35
+# The cells of a factorial experiment are somewhat alike too, so a weak correlation needs this many groups.
+MIN_WEAK_GROUP_COUNT = 12
 # Without a name or a column, replicates are the clusters below a gap between the heights of a dendrogram.
 MIN_CORRELATION_GAP, MIN_UNNAMED_CORRELATION, MIN_UNNAMED_PROPORTION = 0.15, 0.35, 0.25
 MIN_UNNAMED_FEATURE_COUNT, MIN_UNNAMED_STRATUM_SIZE = 20, 6
@@ -125,7 +127,8 @@ def _is_certain(grouping: Grouping, effect: GroupEffect) -> bool:
         return effect.z_score >= MIN_HINTED_Z_SCORE
     are_small = np.bincount(grouping.indices).max() <= MAX_GROUP_PROPORTION * len(grouping.labels)
     are_many = len(grouping.levels) >= MIN_GROUP_COUNT and bool(are_small)
-    return are_many and effect.z_score >= MIN_Z_SCORE and effect.correlation >= MIN_CORRELATION
+    min_correlation = MIN_CORRELATION if len(grouping.levels) >= MIN_WEAK_GROUP_COUNT else MIN_FEW_GROUP_CORRELATION
+    return are_many and effect.z_score >= MIN_Z_SCORE and effect.correlation >= min_correlation
 
 
 def _group_by_profile(evidence: Evidence) -> list[Grouping]:
