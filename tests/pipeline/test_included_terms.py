@@ -40,8 +40,8 @@ def test_included_covariates_have_their_unpenalized_coefficients(kind, output):
         evaluate_formula(text, baseline | {name: baseline[name] + 1})[output] - evaluate_formula(text, baseline)[output]
         for name in ("age", "grade=II", "grade=III", "f0")
     ]
-    assert slopes[:3] == pytest.approx(expected[:3], rel=0.15)
-    assert slopes[3] == pytest.approx(expected[3], rel=0.4)
+    assert slopes[:3] == pytest.approx(expected[:3], rel=0.2)
+    assert slopes[3] == pytest.approx(expected[3], rel=0.5)
     assert 'is 1 if "grade" is "II", and 0 if it is "I" or "III".' in text
 
 

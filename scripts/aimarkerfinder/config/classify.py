@@ -7,14 +7,6 @@ from aimarkerfinder.config.base import StepSettings, define_number, define_setti
 from aimarkerfinder.exceptions import InputError, mark_option
 
 PREDICTOR_NAMES = ("formula", "kan", "forest", "tree")
-OUTCOME_KIND_BY_SETTING = {
-    "positive_class": "categorical",
-    "prevalence": "categorical",
-    "threshold": "categorical",
-    "target_specificity": "categorical",
-    "target_sensitivity": "categorical",
-    "horizon": "survival",
-}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,16 +14,16 @@ class ClassifySettings(StepSettings):
     """Settings of the formula, KAN, forest and tree."""
 
     positive_class: str = define_setting(
-        "", "Of two classes, the one to detect; by default the one that is not named like a control."
+        "", "The class to detect; by default the one that is not named like a control."
     )
     prevalence: float = define_number(
-        0.0, 0, 0.999, "The positive class's proportion where the model will be used; 0 takes the cohort's."
+        0.0, 0, 0.999, "The proportion of the class to detect where the model will be used; 0 takes the cohort's."
     )
     threshold: float = define_number(
         0.0,
         0,
         0.999,
-        "Probability from which the positive class is called; 0 weighs the errors in all classes equally.",
+        "Probability from which the class to detect is predicted; 0 weighs the errors in all classes equally.",
     )
     target_specificity: float = define_number(
         0.0, 0, 0.999, "Choose the threshold that gives this specificity on new samples; 0 turns that off."
@@ -45,11 +37,11 @@ class ClassifySettings(StepSettings):
     tuning: Literal["none", "grid"] = define_setting(
         "none", "Search the paper's grids for the forest's and the tree's limits."
     )
-    forest_trees: int = define_number(200, 10, 5000, "Trees in the forest; on the grid, the most.")
+    forest_trees: int = define_number(200, 10, 5000, "Trees in the forest; with the grid search, their maximum number.")
     tree_depth: int = define_number(3, 1, 50, "Maximum depth of the tree.")
-    grid_forest_depth: int = define_number(13, 3, 51, "Grid: the forest's largest depth.")
+    grid_forest_depth: int = define_number(13, 3, 51, "Grid: the forest's maximum depth.")
     grid_tree_split: int = define_number(10, 2, 50, "Grid: the tree's largest limit on samples in a split.")
-    grid_tree_leaves: int = define_number(25, 3, 100, "Grid: the tree's most leaves.")
+    grid_tree_leaves: int = define_number(25, 3, 100, "Grid: the tree's maximum number of leaves.")
     grid_tree_seeds: int = define_number(10, 1, 100, "Grid: seeds of the tree.")
     kan_optimiser: Literal["adam", "lbfgs"] = define_setting(
         "adam", "Adam keeps the KAN with the lowest loss, and LBFGS the most accurate."
