@@ -54,7 +54,14 @@ class Adjuster:
     @cached_property
     def residualizer(self) -> Residualizer:
         """The projection for a row per sample."""
-        return Residualizer.from_structure(self.structure, self.within_subjects)
+        if self.within_subjects and self.structure.is_paired:
+            return Residualizer.from_structure(self.structure, within_subjects=True)
+        return self.confounder_residualizer
+
+    @cached_property
+    def confounder_residualizer(self) -> Residualizer:
+        """The projection for a row per sample that leaves the subjects' effects."""
+        return Residualizer.from_structure(self.structure, within_subjects=False)
 
     @cached_property
     def group_residualizer(self) -> Residualizer:
@@ -81,10 +88,11 @@ class Adjuster:
 
     def compute_forms(self, values: Float64Array) -> FeatureForms:
         """Return both (row_count, feature_count) forms of `values`, which has the same shape."""
-        clipped = soft_clip(standardize(values.astype(np.float32, copy=False)))
+        # Clipping first would make a confounder's linear effect non-linear, and leave part of it in the residuals.
+        clipped = soft_clip(_regress_out(values, self.confounder_residualizer))
+        # The two residuals of a pair have the same absolute value, so the subjects are removed only after taking it.
         deviations = _regress_out(np.abs(clipped), self.residualizer)
-        if self.residualizer.rank:
-            # Clipping first would make a confounder's linear effect non-linear, and leave part of it in the residuals.
+        if self.residualizer.blocks.any():
             clipped = soft_clip(_regress_out(values, self.residualizer))
         return FeatureForms(_regress_out(clipped, self.residualizer), deviations)
 
@@ -110,7 +118,7 @@ class Adjuster:
         within, between_df = self.residualizer.compute_residuals(values), self.residualizer.blocks.max()
         if not between_df:
             return within
-        between = Residualizer.from_structure(self.structure, within_subjects=False).compute_residuals(values) - within
+        between = self.confounder_residualizer.compute_residuals(values) - within
         within_squares = (within**2).sum(axis=0) * between_df / (len(values) - 1 - between_df)
         between_squares = np.maximum((between**2).sum(axis=0), within_squares)
         return within + between * np.sqrt(within_squares / np.where(between_squares > 0, between_squares, 1))
