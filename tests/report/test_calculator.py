@@ -7,12 +7,12 @@ from dataclasses import replace
 import numpy as np
 import openpyxl
 import pytest
+from aimarkerfinder.report.outcomes import create_sections
 from helpers import create_dataset
 
 from aimarkerfinder.data import StudyDesign
 from aimarkerfinder.models.link_fitting import RISK_GROUP_NAMES
 from aimarkerfinder.outcomes import ContinuousOutcome
-from aimarkerfinder.report.outcomes import create_sections
 from aimarkerfinder.report.workbook import build_workbook
 from aimarkerfinder.simulation import simulate, simulate_continuous, simulate_survival
 

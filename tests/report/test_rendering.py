@@ -11,6 +11,7 @@ from xml.etree import ElementTree
 import numpy as np
 import openpyxl
 import pytest
+from aimarkerfinder.report.outcomes import create_sections
 from bs4 import BeautifulSoup
 from helpers import AWKWARD_NAMES, DATA, ROOT, read_tsv
 
@@ -19,7 +20,6 @@ from aimarkerfinder.data import StudyDesign
 from aimarkerfinder.io.cohort_table import format_cohort_table
 from aimarkerfinder.outcomes import CategoricalOutcome
 from aimarkerfinder.report.files import PLOT_NAMES, REPORT_FILES
-from aimarkerfinder.report.outcomes import create_sections
 from aimarkerfinder.report.plots.canvas import BLUE, VERMILION
 from aimarkerfinder.report.rendering import render_report
 from aimarkerfinder.simulation import simulate, simulate_continuous, simulate_survival

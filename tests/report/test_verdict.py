@@ -2,13 +2,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from aimarkerfinder.report.outcomes import create_sections
 
 from aimarkerfinder.analysis.adjustment import ColumnAdjustment
 from aimarkerfinder.data import Provenance, StudyDesign
 from aimarkerfinder.data.decisions import Decision, DecisionLog
 from aimarkerfinder.io.description import Description
 from aimarkerfinder.report.data import Evaluation
-from aimarkerfinder.report.outcomes import create_sections
 from aimarkerfinder.report.verdict import build_verdict, format_verdict_text
 from aimarkerfinder.simulation import simulate
 

@@ -2,28 +2,30 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from math import nan
+from itertools import compress
 
 import numpy as np
 
 from aimarkerfinder.analysis.confounding import compute_confounding_r2
+from aimarkerfinder.analysis.regression import RegressionDesign, fit_least_squares
 from aimarkerfinder.config import DEFAULTS, Settings
 from aimarkerfinder.data import StudyDesign
 from aimarkerfinder.data.design import parse_numeric_cells
 from aimarkerfinder.preprocessing.scaled_data import ScaledData
-from aimarkerfinder.selection.signal import detect_signal
+from aimarkerfinder.selection.signal import SHIFT_TO_U_SHAPE_ODDS, detect_signal
 from aimarkerfinder.stats.association import compute_f_test_p_values
-from aimarkerfinder.stats.columns import compute_group_means
+from aimarkerfinder.stats.columns import compute_absolute_deviation, compute_group_means
 from aimarkerfinder.stats.residualization import MAX_CONFOUNDING_R2, Residualizer
-from aimarkerfinder.utils.arrays import BoolArray, IntArray
+from aimarkerfinder.utils.arrays import Float64Array, IntArray
 from aimarkerfinder.utils.threads import limit_threads
 
 SIGNIFICANCE = DEFAULTS.select.significance
 MIN_SUBJECTS = 8
 # A text column with more levels per subject is an identifier or free text.
 MAX_LEVELS_PER_SUBJECT = 0.5
-# Each column costs a permutation test of all features.
 MAX_COLUMNS = 20
+# A marker with a smaller p-value after Bonferroni's correction for all features saves their permutation test.
+CLEAR_SIGNIFICANCE = 0.001
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ class ColumnAdjustment:
     association_p_value
         Of the column with the outcome, beyond the batches and covariates.
     is_inseparable
-        The column determines the outcome, so nothing can be adjusted, and `signal_p_value` is NaN.
+        The column determines the outcome, so nothing can be adjusted.
     surviving_markers, lost_markers
         The markers that are significant after the adjustment, corrected for the panel's size; and those that were so
         only before it. Without a signal after the adjustment, all are lost.
@@ -44,7 +46,6 @@ class ColumnAdjustment:
     column: str
     association_p_value: float
     is_inseparable: bool
-    signal_p_value: float
     has_signal: bool
     surviving_markers: list[str]
     lost_markers: list[str]
@@ -108,21 +109,40 @@ def _adjust_for_column(
 ) -> ColumnAdjustment:
     rows = _find_known_rows(cells)
     design = replace(design, covariates=design.covariates | {name: cells}).take(rows)
-    if len(rows) < len(cells):
-        data = replace(data, values=data.get_outcome_blind_values()).take_samples(rows)
-    if (compute_confounding_r2(data.outcome, design) > MAX_CONFOUNDING_R2).any():
-        return ColumnAdjustment(name, association_p_value, True, nan, False, [], [])
+    if (compute_confounding_r2(data.outcome.take(rows), design) > MAX_CONFOUNDING_R2).any():
+        return ColumnAdjustment(name, association_p_value, True, False, [], [])
     confounders = design.encode_confounders(np.arange(len(rows)), len(rows))
-    adjusted = replace(data, structure=replace(data.structure, confounders=confounders))
-    test = detect_signal(adjusted, settings)
-    has_signal, surviving, lost = test.allows_panel(SIGNIFICANCE), [], markers
-    if has_signal and markers:
-        columns = np.array([data.feature_ids.index(marker) for marker in markers])
-        before, after = (_find_significant(item.take_features(columns), settings) for item in (data, adjusted))
-        surviving, lost = ([markers[index] for index in np.flatnonzero(mask)] for mask in (after, before & ~after))
-    return ColumnAdjustment(name, association_p_value, False, test.result.p_value, has_signal, surviving, lost)
+
+    def restrict(table: ScaledData, is_adjusted: bool) -> ScaledData:
+        if len(rows) < len(cells):
+            table = replace(table, values=table.get_outcome_blind_values()).take_samples(rows)
+        return replace(table, structure=replace(table.structure, confounders=confounders)) if is_adjusted else table
+
+    panel = data.take_features(data.get_columns(markers))
+    before, after = (_test_features(restrict(panel, is_adjusted), settings) for is_adjusted in (False, True))
+    corrected_p = np.fmin.reduce(after) * data.total_feature_count
+    if data.total_feature_count > len(data.feature_ids):
+        # A permutation test of a screened table would take seconds for each column.
+        has_signal = bool(corrected_p <= SIGNIFICANCE)
+    else:
+        has_signal = bool(corrected_p <= CLEAR_SIGNIFICANCE) or (
+            detect_signal(restrict(data, True), settings).allows_panel(SIGNIFICANCE)
+        )
+    if not has_signal:
+        return ColumnAdjustment(name, association_p_value, False, False, [], markers)
+    was_significant, is_significant = (p_values * len(markers) <= SIGNIFICANCE for p_values in (before, after))
+    surviving, lost = (list(compress(markers, mask)) for mask in (is_significant, was_significant & ~is_significant))
+    return ColumnAdjustment(name, association_p_value, False, True, surviving, lost)
 
 
-def _find_significant(data: ScaledData, settings: Settings) -> BoolArray:
-    result = detect_signal(data, settings).result
-    return result.adjusted_p_values <= max(SIGNIFICANCE, result.min_p_value)
+def _test_features(data: ScaledData, settings: Settings) -> Float64Array:
+    """Return each feature's p-value in the F test of its values or, at a tenth of the level, of their U-shape."""
+    design = RegressionDesign.from_structure(data.outcome, data.structure, settings.augment.pairing == "within")
+    scores = Residualizer.from_columns(design.outcome.scores).basis * np.sqrt(len(design.blocks))
+    linear, u_shaped = (
+        fit_least_squares(
+            design.average_replicates(np.where(data.is_absent, np.nan, values)), list(scores.T[..., None]), design
+        ).p_values
+        for values in (data.values, compute_absolute_deviation(data.values))
+    )
+    return np.asarray(np.fmin(linear, SHIFT_TO_U_SHAPE_ODDS * u_shaped))

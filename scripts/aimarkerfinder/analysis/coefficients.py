@@ -1,40 +1,47 @@
-"""The formula's coefficients with their Wald intervals."""
+"""The formula's coefficients, beside those of an unpenalized refit of its terms."""
 
-from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
 
-from aimarkerfinder.models.formula import Formula, Term
+from aimarkerfinder.analysis.effects import EffectEstimator
+from aimarkerfinder.analysis.intervals import Estimate
+from aimarkerfinder.analysis.likelihood import Refit
+from aimarkerfinder.models.formula import Formula, Term, evaluate_terms
+from aimarkerfinder.utils.arrays import Float64Array
 
-INTERVAL_LEVEL = 0.95
+MIN_ROWS_PER_TERM = 2
 
 
 class Coefficient(NamedTuple):
-    """The coefficient of `term` (None for the intercept) in the score at `output_index`.
+    """The formula's `value` for `term` (None for the intercept) in the score at `output_index`.
 
-    `estimates` has the value and the interval's limits, which are NaN if the formula has no standard errors. `ratios`
-    has their exponentials: odds ratios or hazard ratios.
+    The other fields are as in `Refit`. They are NaN for the intercept, and where the rows are too few.
     """
 
     output_index: int
     term: Term | None
-    estimates: tuple[float, float, float]
-    ratios: tuple[float, float, float]
+    value: float
+    refit: Estimate = Estimate(np.nan)
+    is_firth: bool = False
+    assumption_p: float = np.nan
 
 
-def list_coefficients(formula: Formula) -> list[Coefficient]:
-    """Return the coefficients that are not 0, by score and then by term."""
-    values = formula.coefficients
-    errors = np.full_like(values, np.nan) if formula.standard_errors is None else formula.standard_errors
-    # A constant that was not estimated, such as a Cox formula's centring, has no interval.
-    errors = np.where(errors > 0, errors, np.nan)
-    margins = NormalDist().inv_cdf((1 + INTERVAL_LEVEL) / 2) * errors
-    estimates = np.stack([values, values - margins, values + margins], axis=-1)
-    with np.errstate(over="ignore"):
-        ratios = np.exp(estimates)
-    terms = [None, *formula.terms]
-    return [
-        Coefficient(output, terms[row], tuple(estimates[row, output].tolist()), tuple(ratios[row, output].tolist()))
-        for output, row in np.argwhere(values.T).tolist()
-    ]
+def list_coefficients(formula: Formula, scaled: Float64Array, estimator: EffectEstimator) -> list[Coefficient]:
+    """Return the coefficients that are not 0, by score and then by term.
+
+    Each score's terms are refitted to the training samples `scaled` (sample_count, marker_count).
+    """
+    values, coefficients = estimator.design.average_replicates(evaluate_terms(formula.terms, scaled)), []
+    for output, (intercept, *slopes) in enumerate(formula.coefficients.T.tolist()):
+        used = np.flatnonzero(slopes)
+        refit = Refit(np.full((len(used), 3), np.nan))
+        if 0 < len(used) <= len(values) / MIN_ROWS_PER_TERM:
+            refit = estimator.refit_terms(values[:, used], output)
+        p_values = np.full(len(used), np.nan) if refit.assumption_p_values is None else refit.assumption_p_values
+        coefficients += [Coefficient(output, None, intercept)] if intercept else []
+        coefficients += [
+            Coefficient(output, formula.terms[index], slopes[index], Estimate(*estimate), refit.is_firth, p_value)
+            for index, estimate, p_value in zip(used, refit.estimates.tolist(), p_values.tolist(), strict=True)
+        ]
+    return coefficients

@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from importlib import import_module
 from typing import ClassVar
 
 import numpy as np
@@ -12,7 +11,7 @@ from aimarkerfinder.analysis.likelihood import Refit
 from aimarkerfinder.analysis.regression import RegressionDesign, standardize_present
 from aimarkerfinder.data import OutcomeKind
 from aimarkerfinder.models.links import Link
-from aimarkerfinder.models.outcome_type import PACKAGE
+from aimarkerfinder.models.outcome_type import get_outcome_type
 from aimarkerfinder.preprocessing.imputation import compute_low_fill
 from aimarkerfinder.stats.association import compute_r_squared
 from aimarkerfinder.utils.arrays import BoolArray, Float64Array
@@ -85,7 +84,7 @@ class EffectEstimator(ABC):
 
 def get_estimator_class(kind: OutcomeKind) -> type[EffectEstimator]:
     """Return the `ESTIMATOR` in the module `effects` of the outcome type `kind`."""
-    estimator: type[EffectEstimator] = import_module(f"{PACKAGE}.{kind}.effects").ESTIMATOR
+    estimator: type[EffectEstimator] = get_outcome_type(kind).load_module("effects").ESTIMATOR
     return estimator
 
 

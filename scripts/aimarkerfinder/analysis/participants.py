@@ -6,9 +6,8 @@ from math import nan
 import numpy as np
 import pandas as pd
 
-from aimarkerfinder.data import Dataset, Outcome
+from aimarkerfinder.data import Dataset
 from aimarkerfinder.data.design import BATCH_COLUMN, parse_numeric_cells
-from aimarkerfinder.outcomes import CategoricalOutcome, SurvivalOutcome
 from aimarkerfinder.utils.arrays import BoolArray, Float64Array
 
 COLUMNS = ["variable", "level", "group", "count", "median", "q1", "q3"]
@@ -23,20 +22,25 @@ Groups = list[tuple[str, BoolArray]]
 Row = tuple[str, str, str, int, float, float, float]
 
 
-def tabulate_participants(dataset: Dataset, sample_columns: Mapping[str, list[str]]) -> pd.DataFrame:
-    """Describe the raw `dataset` in `COLUMNS`. `sample_columns` has a cell for each of its samples.
+def tabulate_participants(
+    dataset: Dataset, outcome_groups: Groups, sample_columns: Mapping[str, list[str]]
+) -> pd.DataFrame:
+    """Describe `dataset` in `COLUMNS`. `sample_columns` has a cell for each of its samples.
 
-    A `group` is a class, "event" or "censored"; the last is `ALL_GROUP`. A numeric variable has the level "", with its
-    quartiles. A categorical one has a row per level. `MISSING_LEVEL` counts the empty cells, if there are any.
+    The last `group` is `ALL_GROUP`. A numeric variable has the level "", with its quartiles. A categorical one has a
+    row per level. `MISSING_LEVEL` counts the empty cells, if there are any.
     """
     outcome, subjects = dataset.get_outcome(), dataset.subject_indices
-    groups = [*_split_by_outcome(outcome), (ALL_GROUP, np.ones(len(subjects), dtype=bool))]
+    groups = [*outcome_groups, (ALL_GROUP, np.ones(len(subjects), dtype=bool))]
     rows = list(_count_level("Samples", "", groups[-1][1], groups))
     if subjects.max() + 1 < len(subjects):
         rows += [("Subjects", "", group, len(set(subjects[mask])), nan, nan, nan) for group, mask in groups]
     for name, values in outcome.to_columns().items():
-        if name in ("outcome", "time"):
+        if isinstance(values[0], float):
             rows += _describe_numbers(name, np.array(values), groups)
+    for layer, has_layer in zip(dataset.layer_names, dataset.has_layer.T, strict=True):
+        if not has_layer.all():
+            rows += _count_level("With the layer", layer, has_layer, groups)
     if dataset.design.batches:
         rows += _count_levels(BATCH_COLUMN, dataset.design.batches, groups)
     for name, cells in (dict(sample_columns) | dataset.design.covariates).items():
@@ -45,16 +49,11 @@ def tabulate_participants(dataset: Dataset, sample_columns: Mapping[str, list[st
             rows += _describe_numbers(name, numbers, groups)
         elif level_count <= MAX_TEXT_LEVELS or name in dataset.design.covariates:
             rows += _count_levels(name, cells, groups)
-    rows += _describe_numbers("Missing feature values (%)", 100 * np.isnan(dataset.values).mean(axis=1), groups)
+    is_present = ~dataset.is_absent
+    missing_rates = (np.isnan(dataset.values) & is_present).sum(axis=1) / np.maximum(is_present.sum(axis=1), 1)
+    if missing_rates.any():
+        rows += _describe_numbers("Missing feature values (%)", 100 * missing_rates, groups)
     return pd.DataFrame(rows, columns=COLUMNS)
-
-
-def _split_by_outcome(outcome: Outcome) -> Groups:
-    if isinstance(outcome, CategoricalOutcome):
-        return [(name, outcome.labels == label) for label, name in enumerate(outcome.class_names)]
-    if isinstance(outcome, SurvivalOutcome):
-        return [("event", outcome.events), ("censored", ~outcome.events)]
-    return []
 
 
 def _count_level(variable: str, level: str, has_level: BoolArray, groups: Groups) -> Iterator[Row]:

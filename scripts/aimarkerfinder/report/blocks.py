@@ -4,12 +4,15 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from aimarkerfinder.exceptions import render_options
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-BlockKind = Literal["title", "heading", "text", "caution", "code", "table", "figure"]
+BlockKind = Literal["title", "heading", "text", "note", "caution", "code", "table", "figure"]
+MAX_MAIN_ROW_COUNT = 14
 
 
 @dataclass(frozen=True)
@@ -58,13 +61,35 @@ def create_figure[*Arguments](
     return Block("figure", caption, name=name, draw=partial(draw, *arguments))
 
 
-def number_blocks(blocks: Iterable[Block]) -> list[Block]:
-    """Label the tables and the figures with numbers, each from 1."""
-    counts, numbered = Counter[str](), []
-    for block in blocks:
-        counts[block.kind] += 1
-        is_numbered = block.kind in ("table", "figure")
-        numbered.append(
-            replace(block, label=f"{block.kind.capitalize()} {counts[block.kind]}") if is_numbered else block
+class Document(NamedTuple):
+    """The three parts of a report. The first page and the appendix each start a page."""
+
+    first_page: list[Block]
+    main: list[Block]
+    appendix: list[Block]
+
+    @property
+    def blocks(self) -> list[Block]:
+        """All blocks, in order."""
+        return [*self.first_page, *self.main, *self.appendix]
+
+
+def assemble_document(first_page: Iterable[Block], main: Iterable[Block], appendix: Iterable[Block]) -> Document:
+    """Move the long tables of `main` to the appendix, drop the tables without rows, and number tables and figures."""
+    kept, long_tables = list[Block](), list[Block]()
+    for block in main:
+        is_long = len(block.rows) > MAX_MAIN_ROW_COUNT
+        kept.append(
+            Block("note", f"In the appendix: {block.text.partition('. ')[0].rstrip('.')}.") if is_long else block
         )
-    return numbered
+        long_tables += [block] * is_long
+    counts = Counter[str]()
+
+    def finish(block: Block) -> Block:
+        counts[block.kind] += 1
+        label = f"{block.kind.capitalize()} {counts[block.kind]}" if block.kind in ("table", "figure") else ""
+        return replace(block, text=render_options(block.text), label=label)
+
+    moved = [Block("heading", "Long tables"), *long_tables] if long_tables else []
+    parts = first_page, kept, [Block("title", "Appendix"), *appended] if (appended := [*moved, *appendix]) else []
+    return Document(*([finish(block) for block in part if len(block.rows) != 1] for part in parts))

@@ -2,19 +2,21 @@
 
 import re
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from xlsxwriter.utility import xl_rowcol_to_cell
 
 from aimarkerfinder.models.formula import Formula
-from aimarkerfinder.models.link_fitting import RISK_GROUP_NAMES
-from aimarkerfinder.models.links import ClassLink, ContinuousLink, SurvivalLink
 from aimarkerfinder.pipeline import text
 from aimarkerfinder.pipeline.fitted import FittedPipeline
 from aimarkerfinder.preprocessing.descriptions import describe_size_factor
 from aimarkerfinder.preprocessing.normalization import Normalizer
 from aimarkerfinder.report.labels import FeatureLabels
 from aimarkerfinder.utils.formatting import format_number
+
+if TYPE_CHECKING:
+    from aimarkerfinder.report.sections import OutcomeSections
 
 INSTRUCTIONS = "Type a sample's raw values into the yellow cells. Leave a missing value empty."
 NAME_PATTERN = re.compile(r"\b[a-z][a-z0-9_]*")
@@ -39,17 +41,11 @@ class Heading(str):
 Row = list[Variable | str | float]
 
 
-def build_calculator(fitted: FittedPipeline, labels: FeatureLabels, output_names: list[str]) -> list[Row]:
+def build_calculator(labels: FeatureLabels, sections: "OutcomeSections[Any]") -> list[Row]:
     """Return the rows of the sheet. Each `Variable` with an expression has it in spreadsheet syntax."""
-    link = fitted.model.link
-    scores = text.format_scores(fitted.model.get_predictors().formula)
-    if isinstance(link, ClassLink):
-        results, details = _build_class_rows(link, scores)
-    elif isinstance(link, ContinuousLink):
-        results, details = _build_continuous_rows(link, scores[0])
-    else:
-        results, details = _build_survival_rows(link, scores[0])
-    tree_result, leaf_rows = _build_tree_rows(fitted)
+    fitted = sections.fitted
+    results, details = sections.build_calculator_rows(text.format_scores(fitted.model.get_predictors().formula))
+    tree_result, leaf_rows = _build_tree_rows(sections)
     is_empty = f"COUNTA(x1:x{len(fitted.markers)})=0"
     result_rows: list[Row] = [
         [Heading(label), Variable("", f'IF({is_empty},"",{value})')] for label, value in (results | tree_result).items()
@@ -60,7 +56,7 @@ def build_calculator(fitted: FittedPipeline, labels: FeatureLabels, output_names
         *result_rows,
         [],
         *_build_size_factor_rows(fitted),
-        *_build_marker_rows(fitted, labels, output_names),
+        *_build_marker_rows(fitted, labels, sections.output_names),
         [],
         *details,
         [],
@@ -104,8 +100,8 @@ def _build_marker_rows(fitted: FittedPipeline, labels: FeatureLabels, output_nam
         raw, used, fill = f"x{index + 1}", f"used{index + 1}", format_number(fitted.scaler.fill[index])
         # Unlike MIN and MAX, arithmetic fails on text.
         normalized = f"{raw}{'-' if symbol and normalizers[symbol].is_additive else '/'}{symbol or 1}"
-        levels = fitted.covariate_levels.get(name)
-        coding = f" (type 0 for '{levels[0]}' and 1 for '{levels[1]}')" if levels else ""
+        term = fitted.covariate_terms.get(name)
+        coding = f" (type 1 for '{term.level}', and else 0)" if term and term.level else ""
         contributions = text.format_scores(_extract_marker_terms(formula, index))
         rows.append(
             [
@@ -125,50 +121,8 @@ def _extract_marker_terms(formula: Formula, marker_index: int) -> Formula:
     return replace(formula, coefficients=formula.coefficients * np.r_[0, proportions][:, None])
 
 
-def _build_class_rows(link: ClassLink, scores: list[str]) -> tuple[dict[str, str], list[Row]]:
-    count = link.output_count
-    rows: list[Row] = [list(map(Heading, ("Class", "Score", "Probability", "Weight", "Rank key")))]
-    for number, (name, score, prevalence) in enumerate(zip(link.class_names, scores, link.prevalence, strict=True), 1):
-        key = f"score{number}"
-        if link.threshold and name == link.positive_class:
-            key = f"IF(probability{number}>={format_number(link.threshold)},1E+300,-1E+300)"
-        rows.append(
-            [
-                Variable(f"class{number}", constant=name),
-                Variable(f"score{number}", score),
-                Variable(f"probability{number}", f"weight{number}/SUM(weight1:weight{count})"),
-                Variable(f"weight{number}", f"{format_number(prevalence)}*EXP(score{number}-MAX(score1:score{count}))"),
-                Variable(f"key{number}", key),
-            ]
-        )
-    predicted = f"INDEX(class1:class{count},MATCH(MAX(key1:key{count}),key1:key{count},0))"
-    return {"Class by the formula": predicted}, rows
-
-
-def _build_continuous_rows(link: ContinuousLink, score: str) -> tuple[dict[str, str], list[Row]]:
-    low, high = (text.format_outcome(link, offset) for offset in link.interval_offsets)
-    results = {
-        "Prediction by the formula": text.format_outcome(link),
-        "Prediction interval, from": low,
-        "Prediction interval, to": high,
-    }
-    return results, [[Heading("Score"), Variable("score", score)]]
-
-
-def _build_survival_rows(link: SurvivalLink, score: str) -> tuple[dict[str, str], list[Row]]:
-    group_number = "+".join(["1", *(f"IF(risk_score>{format_number(limit)},1,0)" for limit in link.risk_cutoffs)])
-    results = {
-        "Risk score by the formula": "risk_score",
-        "Risk group": f"INDEX(group1:group{len(RISK_GROUP_NAMES)},{group_number})",
-        f"Probability of no event until {format_number(link.horizon)}": text.format_survival_probability(link),
-    }
-    groups: Row = [Variable(f"group{number}", constant=name) for number, name in enumerate(RISK_GROUP_NAMES, 1)]
-    return results, [[Heading("Risk score"), Variable("risk_score", score)], [Heading("Risk groups"), *groups]]
-
-
-def _build_tree_rows(fitted: FittedPipeline) -> tuple[dict[str, str], list[Row]]:
-    model, link = fitted.model, fitted.model.link
-    noun = {"categorical": "Class", "continuous": "Prediction", "survival": "Risk score"}[model.outcome_kind]
+def _build_tree_rows(sections: "OutcomeSections[Any]") -> tuple[dict[str, str], list[Row]]:
+    model, noun, class_names = sections.fitted.model, sections.prediction_noun, sections.link.get_class_names()
     rows: list[Row] = [[Heading(f"{noun} in each leaf of the tree"), Heading("Reached")]]
     for number, (leaf, bounds) in enumerate(model.get_predictors().tree.iter_leaves(), 1):
         conditions = [
@@ -179,8 +133,8 @@ def _build_tree_rows(fitted: FittedPipeline) -> tuple[dict[str, str], list[Row]]
         ]
         prediction = model.predict_leaf(leaf)
         value: str | float = float(prediction.values[0, 0])
-        if isinstance(link, ClassLink) and prediction.labels is not None:
-            value = link.class_names[prediction.labels[0]]
+        if class_names and prediction.labels is not None:
+            value = class_names[prediction.labels[0]]
         is_reached = f"IF(AND({','.join(conditions) or '1=1'}),1,0)"
         rows.append([Variable(f"leaf{number}", constant=value), Variable(f"reached{number}", is_reached)])
     count = len(rows) - 1

@@ -1,66 +1,42 @@
-"""The results that the tables and the reports show. `collection` computes them."""
+"""The results that the tables and the reports show. Each statistic is computed on first use."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import date
 from functools import cached_property
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from aimarkerfinder.analysis.adjustment import ColumnAdjustment
-from aimarkerfinder.analysis.coefficients import Coefficient
+from aimarkerfinder.analysis.adjustment import ColumnAdjustment, assess_sample_columns
+from aimarkerfinder.analysis.coefficients import Coefficient, list_coefficients
 from aimarkerfinder.analysis.embedding import Projection
 from aimarkerfinder.analysis.intervals import Estimate
-from aimarkerfinder.analysis.partial_dependence import PartialDependence
-from aimarkerfinder.data.decisions import DecisionLog
+from aimarkerfinder.analysis.participants import tabulate_participants
+from aimarkerfinder.data.decisions import Decision, DecisionLog
 from aimarkerfinder.io.description import Description
 from aimarkerfinder.models.formula import Term
-from aimarkerfinder.models.kan import KanEdges
 from aimarkerfinder.nn.autoencoder import Autoencoder
 from aimarkerfinder.pipeline.augment import TrainingSet
-from aimarkerfinder.pipeline.fitted import FittedPipeline, PredictionResult
+from aimarkerfinder.pipeline.effects import FeatureEffects, create_estimator
+from aimarkerfinder.pipeline.fitted import FittedPipeline
+from aimarkerfinder.report.evaluation import Evaluation
+from aimarkerfinder.report.feature_table import tabulate_features
 from aimarkerfinder.report.labels import FeatureLabels
 from aimarkerfinder.report.marker_table import MarkerTable
-from aimarkerfinder.utils.arrays import Float64Array, IntArray
-from aimarkerfinder.validation.diagnostics import Diagnostics
-from aimarkerfinder.validation.external import ExternalValidation
-from aimarkerfinder.validation.tables import BATCH_PREFIX, ValidationResults
+from aimarkerfinder.report.preprocessing import list_normalization_decisions
+from aimarkerfinder.report.result_tables import iter_frame_chunks
+from aimarkerfinder.report.wording import OutcomeWording, create_wording
+from aimarkerfinder.utils.arrays import Float64Array
+from aimarkerfinder.utils.threads import limit_threads
+from aimarkerfinder.validation.tables import ValidationResults
 
 SHOWN_CANDIDATE_COUNT = 6
 
 
 @dataclass(frozen=True, eq=False)
-class Evaluation:
-    """The performance of the model `model_name`, in cross-validation or in an external cohort.
-
-    `performance` and `confusion` may hold other models too. `repeat_count` is the number of predictions per sample.
-    """
-
-    model_name: str
-    performance: pd.DataFrame
-    confusion: pd.DataFrame
-    diagnostics: Diagnostics
-    is_cross_validated: bool = False
-    repeat_count: int = 1
-
-    @cached_property
-    def estimates(self) -> dict[tuple[str, str], Estimate]:
-        """The rows of `performance` that have a value, by model and metric."""
-        rows = self.performance.dropna(subset="value").itertuples()
-        return {(row.model, row.metric): Estimate(row.value, row.low, row.high) for row in rows}
-
-    @property
-    def model_names(self) -> list[str]:
-        """The models in `performance`, in its order, without the rows of single batches."""
-        return list(dict.fromkeys(model for model, _ in self.estimates if not model.startswith(BATCH_PREFIX)))
-
-    def get_estimate(self, metric: str, model_name: str = "") -> Estimate | None:
-        """Return `metric` of `model_name`, by default of the evaluated model, if it was computed."""
-        return self.estimates.get((model_name or self.model_name, metric))
-
-
-@dataclass(frozen=True, eq=False)
 class ResultData:
-    """What the result tables need. `marker_table` has the user's own list if the model has no selection."""
+    """A model with its training set. `marker_table` has the user's own list if the model has no selection."""
 
     training_set: TrainingSet
     fitted: FittedPipeline
@@ -70,63 +46,51 @@ class ResultData:
     projection: Projection | None
     results: ValidationResults | None
 
-
-@dataclass(frozen=True, eq=False)
-class ModelDetails:
-    """The predictors of a model with markers, evaluated on the training samples.
-
-    Attributes
-    ----------
-    formula_curves
-        The formula's partial dependence.
-    leaf_indices : (sample_count,)
-        Each sample's node in the decision tree.
-    contributions : (sample_count, marker_count, output_count)
-        Each marker's part of the formula's scores.
-    """
-
-    coefficients: list[Coefficient]
-    formula_curves: PartialDependence
-    kan_edges: list[KanEdges]
-    leaf_indices: IntArray
-    contributions: Float64Array
-
-
-@dataclass(frozen=True, eq=False)
-class ReportData(ResultData):
-    """What the report needs besides the result tables.
-
-    Attributes
-    ----------
-    table_components
-        The (sample_count, component_count) principal components of all features, and their variance ratios.
-    model_details
-        None for an empty panel.
-    """
-
-    report_date: date
-    participants: pd.DataFrame
-    column_adjustments: list[ColumnAdjustment]
-    table_components: tuple[Float64Array, Float64Array]
-    model_details: ModelDetails | None
+    @cached_property
+    def wording(self) -> OutcomeWording[Any]:
+        """The wording of the outcome's type."""
+        return create_wording(self.fitted)
 
     @cached_property
     def evaluation(self) -> Evaluation | None:
         """The formula's cross-validated performance, if the model was validated."""
-        if not (results := self.results):
-            return None
-        repeat_count = results.validation.settings.validate.repeats
-        tables = results.performance, results.confusion, results.diagnostics
-        return Evaluation("formula", *tables, is_cross_validated=True, repeat_count=repeat_count)
+        return Evaluation("formula", self.results.performance, self.results) if self.results else None
+
+    @property
+    def log(self) -> DecisionLog:
+        """What was decided before the training; empty without a description."""
+        return self.description.log if self.description else DecisionLog()
+
+    @property
+    def model_decisions(self) -> list[Decision]:
+        """The choices that the preprocessing and the link embody, on topics that `log` lacks."""
+        decisions = list_normalization_decisions(self.training_set)
+        decisions += self.wording.list_decisions() if self.fitted.markers else []
+        return [decision for decision in decisions if not self.log.get_decisions(decision.topic)]
+
+    @property
+    def left_out(self) -> dict[str, list[str]]:
+        """The names of the samples, columns and features that were not used, by reason."""
+        return self.log.left_out | self.training_set.dropped_features
+
+    @cached_property
+    def effects(self) -> FeatureEffects:
+        """The estimator of the features' effects."""
+        return FeatureEffects(self.training_set, self.fitted.model.link)
+
+    @cached_property
+    def features(self) -> pd.DataFrame:
+        """The table of features.tsv."""
+        return tabulate_features(self.effects, self.description)
 
     @cached_property
     def labels(self) -> FeatureLabels:
         """The display names of the candidates, and of the features that any fold selected."""
-        table = self.marker_table
-        names = [*(candidate.feature for candidate in table.panel.candidates), *table.frequencies]
-        if self.description is None:
-            return FeatureLabels(self.fitted.provenance.feature_labels)
-        return FeatureLabels({name: self.description.get_label(name) for name in names})
+        table, annotations = self.marker_table, self.fitted.provenance.feature_labels
+        if description := self.description:
+            names = [*(candidate.feature for candidate in table.panel.candidates), *table.frequencies]
+            annotations = {name: description.get_label(name) for name in names}
+        return FeatureLabels(annotations, self.training_set.dataset.layer_names)
 
     @property
     def shown_features(self) -> list[str]:
@@ -134,20 +98,60 @@ class ReportData(ResultData):
         candidates = self.marker_table.panel.candidates[:SHOWN_CANDIDATE_COUNT]
         return self.fitted.markers or [candidate.feature for candidate in candidates]
 
-    @property
-    def scaled_values(self) -> Float64Array:
-        """The (sample_count, feature_count) scaled values of `shown_features`."""
-        return self.training_set.scaled.values[:, self.training_set.dataset.get_columns(self.shown_features)]
+    @cached_property
+    def sample_columns(self) -> dict[str, list[str]]:
+        """The columns that describe the samples and were not used, in the order of the training set."""
+        return self.description.get_sample_columns(self.training_set.dataset.sample_ids) if self.description else {}
 
-    @property
-    def left_out(self) -> dict[str, list[str]]:
-        """The names of the samples, columns and features that were not used, by reason."""
-        return (self.description.log.left_out if self.description else {}) | self.training_set.dropped_features
+    @cached_property
+    def column_adjustments(self) -> list[ColumnAdjustment]:
+        """What adjusting for each unused column that is associated with the outcome leaves of the result."""
+        training_set, fitted = self.training_set, self.fitted
+        markers = [name for name in fitted.markers if name not in training_set.included_features]
+        if not (markers and self.sample_columns):
+            return []
+        design = training_set.dataset.design
+        return assess_sample_columns(training_set.selection_data, design, markers, self.sample_columns, fitted.settings)
 
-    @property
-    def holds_out_batches(self) -> bool:
-        """Whether the validation held out one whole batch at a time."""
-        return self.results is not None and self.results.validation.settings.validate.hold_out == "batches"
+    @cached_property
+    def participants(self) -> pd.DataFrame:
+        """The participant table."""
+        dataset = self.training_set.dataset
+        columns = self.sample_columns | self.training_set.included_covariates
+        return tabulate_participants(dataset, self.wording.split_samples(dataset.get_outcome()), columns)
+
+    @cached_property
+    def model_inputs(self) -> Float64Array:
+        """The (sample_count, marker_count) normalized values from which the model predicts its training samples."""
+        return self.training_set.restrict(self.fitted.markers).model_inputs
+
+    @cached_property
+    def scaled_markers(self) -> Float64Array:
+        """The z-scores of `model_inputs`."""
+        return self.fitted.scaler.transform(self.model_inputs)
+
+    @cached_property
+    def coefficients(self) -> list[Coefficient]:
+        """The formula's coefficients. The refit of an indicator's linear term is per level, and not per SD."""
+        fitted, scaled = self.fitted, self.scaled_markers
+        estimator = create_estimator(self.training_set.dataset, fitted.model.link)
+        with limit_threads(1):
+            coefficients = list_coefficients(fitted.model.get_predictors().formula, scaled, estimator)
+        scales = (
+            fitted.scaler.scale[item.term.marker_indices[0]] if self.get_level(item.term) else 1
+            for item in coefficients
+        )
+        return [
+            item._replace(refit=Estimate(*np.divide(item.refit, scale).tolist()))
+            for item, scale in zip(coefficients, scales, strict=True)
+        ]
+
+    def get_level(self, term: Term | None) -> str:
+        """Return the comparison of levels if `term` is the plain z-score of a covariate's indicator; else empty."""
+        if term is None or term != Term("linear", term.marker_indices[:1]):
+            return ""
+        covariate = self.fitted.covariate_terms.get(self.fitted.markers[term.marker_indices[0]])
+        return f"{covariate.level} against {covariate.levels[0]}" if covariate and covariate.level else ""
 
     def get_term_label(self, term: Term | None) -> str:
         """Return the labels of the markers in `term`; None is the intercept."""
@@ -155,31 +159,6 @@ class ReportData(ResultData):
             return "Intercept"
         return " × ".join(self.labels.get_short_label(self.fitted.markers[index]) for index in term.marker_indices)
 
-    def get_model_details(self) -> ModelDetails:
-        """Return the details of a model that has markers."""
-        assert self.model_details is not None
-        return self.model_details
-
-
-@dataclass(frozen=True, eq=False)
-class ExternalReportData:
-    """A model's `result` for the samples `sample_ids` of other tables. `participants` describes the scored ones."""
-
-    fitted: FittedPipeline
-    input_names: list[str]
-    report_date: date
-    sample_ids: list[str]
-    log: DecisionLog
-    result: PredictionResult
-    validation: ExternalValidation
-    participants: pd.DataFrame | None
-
-    @property
-    def evaluation(self) -> Evaluation | None:
-        """The performance, if any sample was scored."""
-        validation = self.validation
-        if validation.diagnostics is None:
-            return None
-        return Evaluation(
-            validation.predictor_name, validation.performance, validation.confusion, validation.diagnostics
-        )
+    def format_features(self) -> Iterator[str]:
+        """Yield the content of features.tsv in chunks, with six significant digits."""
+        return iter_frame_chunks(self.features, ".6g")

@@ -3,81 +3,144 @@
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 from aimarkerfinder import __version__
 from aimarkerfinder.report import page_tables
-from aimarkerfinder.report.blocks import Block, create_paragraphs, create_table
-from aimarkerfinder.report.data import Evaluation, ExternalReportData
+from aimarkerfinder.report.blocks import Block, Document, assemble_document, create_paragraphs, create_table
+from aimarkerfinder.report.cautions import iter_performance_cautions
+from aimarkerfinder.report.evaluation import Evaluation
+from aimarkerfinder.report.external_data import ExternalReportData
 from aimarkerfinder.report.labels import FeatureLabels
 from aimarkerfinder.report.methods import number_citations
-from aimarkerfinder.report.outcomes.base import OutcomeSections
-from aimarkerfinder.report.phrases import describe_outcome, format_count, format_percent, format_yes_no
+from aimarkerfinder.report.phrases import MISSING_CELL, format_count, format_percent, format_yes_no
 from aimarkerfinder.report.prediction_summary import list_cautions
+from aimarkerfinder.report.sections import OutcomeSections
 from aimarkerfinder.report.summary import summarize_left_out
-from aimarkerfinder.report.verdict import list_performance_cautions
+from aimarkerfinder.report.verdict import compare_baselines, describe_left_out
+from aimarkerfinder.report.wording import describe_outcome
 
 PREDICTOR_PHRASES = {"formula": "formula", "kan": "KAN", "forest": "random forest", "tree": "decision tree"}
 MAX_LISTED_NAMES = 8
 
 
-def build_external_blocks(data: ExternalReportData, sections: OutcomeSections[Any]) -> Iterator[Block]:
-    """Yield the whole report."""
-    fitted, evaluation = data.fitted, data.evaluation
-    if not fitted.markers:
-        yield Block("title", "No markers, so no predictions")
-        yield Block("text", "No markers were found in the training cohort, so the model predicts nothing.")
-        return
-    yield Block("title", "External validation" if evaluation else "Predictions for new samples")
-    yield Block("text", _describe_cohort(data))
-    if evaluation:
-        predictor = PREDICTOR_PHRASES[evaluation.model_name]
-        performance = f"On them, the {predictor} reached {sections.describe_performance(evaluation)}"
-        yield Block("text", " ".join([performance, "Brackets give 95 % intervals.", *sections.list_decisions()]))
-        yield from create_paragraphs(list_performance_cautions(evaluation, sections), "caution")
-    cautions = " ".join(list_cautions(fitted, data.sample_ids, data.result))
-    yield from create_paragraphs([cautions, *data.log.cautions], "caution")
-    yield _build_shift_table(data)
-    if evaluation:
-        yield Block("heading", "Performance")
-        yield page_tables.build_model_table(evaluation, sections)
-        yield from sections.build_performance_blocks(evaluation)
-        yield from sections.build_decision_blocks(evaluation)
-        yield from page_tables.build_sample_size_table(evaluation, sections)
-    if data.participants is not None:
-        yield Block("heading", "The scored samples")
-        yield page_tables.build_participant_table(data.participants, sections.group_names)
-    yield Block("heading", "Methods")
-    yield from create_paragraphs(number_citations([" ".join(_describe_methods(data, sections, evaluation))]))
-    yield Block("heading", "What was read")
+def build_external_document(data: ExternalReportData, sections: OutcomeSections[Any]) -> Document:
+    """Return the whole report."""
+    if not data.fitted.markers:
+        text = "No markers were found in the training cohort, so the model predicts nothing."
+        return assemble_document([Block("title", "No markers, so no predictions"), Block("text", text)], [], [])
+    evaluation, main = data.evaluation, []
     lines = [
         *map(str, data.log.decisions),
         *summarize_left_out(data.log.left_out, max_names=MAX_LISTED_NAMES),
         *summarize_left_out(data.validation.left_out, "Not scored", MAX_LISTED_NAMES),
     ]
-    yield Block("text", "\n".join(lines))
+    appendix = [
+        Block("heading", "Methods"),
+        *create_paragraphs(number_citations([" ".join(_describe_methods(data, sections, evaluation))]), "note"),
+        Block("heading", "What was read"),
+        Block("note", "\n".join(lines)),
+    ]
+    if evaluation:
+        main = [
+            Block("heading", "Performance"),
+            page_tables.build_model_table(evaluation, sections, evaluation.model_names),
+        ]
+        if (reference := data.fitted.reference) and reference.baselines:
+            best = f" The best single marker there was '{_create_labels(data).get_short_label(reference.best_marker)}'."
+            main.append(
+                Block(
+                    "note",
+                    "The simpler models were fitted in the training cohort too."
+                    + best * ("best_single_marker" in reference.baselines),
+                )
+            )
+        main += [*sections.build_performance_blocks(evaluation), Block("heading", "The scored samples")]
+        main += [
+            *([_build_shift_table(data)] if reference else []),
+            page_tables.build_participant_table(data.participants),
+        ]
+        details = [
+            *sections.build_appendix_blocks(evaluation),
+            *page_tables.build_sample_size_table(evaluation, sections),
+        ]
+        appendix += [Block("heading", "More on the performance"), *details] if details else []
+    return assemble_document(_build_first_page(data, sections), main, appendix)
+
+
+def _build_first_page(data: ExternalReportData, sections: OutcomeSections[Any]) -> Iterator[Block]:
+    fitted, evaluation = data.fitted, data.evaluation
+    yield Block("title", "External validation" if evaluation else "Predictions for new samples")
+    yield Block("text", _describe_cohort(data))
+    if evaluation:
+        sentences = [
+            f"On them, the {PREDICTOR_PHRASES[evaluation.model_name]} reached {sections.describe_primary(evaluation)}.",
+            sections.describe_performance(evaluation),
+            compare_baselines(evaluation, sections),
+        ]
+        yield Block("text", " ".join(filter(None, sentences)))
+        yield from create_paragraphs((item.text for item in iter_performance_cautions(evaluation, sections)), "caution")
+    cautions = " ".join(list_cautions(fitted, data.dataset.sample_ids, data.result))
+    yield from create_paragraphs([cautions, *data.log.cautions], "caution")
+    yield _build_effect_table(data, sections) if evaluation and fitted.reference else _build_shift_table(data)
+    yield from sections.build_main_plot(evaluation) if evaluation else []
 
 
 def _describe_cohort(data: ExternalReportData) -> str:
     fitted, validation = data.fitted, data.validation
     sentences = [
-        f"A model of {format_count(len(fitted.markers), 'marker')}, fitted to {fitted.distribution.sample_count} "
-        f"samples, was applied to a table of {format_count(len(data.sample_ids), 'sample')}.",
-        *(f"Not scored: {len(names)}, as {reason}." for reason, names in validation.left_out.items()),
+        f"A model of {format_count(len(fitted.markers), 'marker')}, fitted to {fitted.distribution.sample_count:,} "
+        f"samples, was applied to {format_count(len(data.dataset.sample_ids), 'sample')}.",
+        describe_left_out(data.log.left_out_samples),
+        describe_left_out(validation.left_out, "Not scored"),
     ]
     if not validation.scored:
         sentences.append("No sample with a known outcome could be scored, so nothing here says how well it did.")
     else:
-        scored_count = len(validation.scored.folds)
-        share = "All were" if scored_count == len(data.sample_ids) else f"The other {scored_count} were"
-        sentences.append(f"{share} scored ({describe_outcome(validation.scored.outcome)}).")
-    return " ".join(sentences)
+        subject = f"The other {len(validation.scored.folds):,} were" if validation.left_out else "All were"
+        sentences.append(f"{subject} scored ({describe_outcome(validation.scored.outcome)}).")
+    return " ".join(filter(None, sentences))
+
+
+def _create_labels(data: ExternalReportData) -> FeatureLabels:
+    return FeatureLabels(data.fitted.provenance.feature_labels, [layer.layer for layer in data.fitted.preprocessors])
+
+
+def _list_marker_columns(data: ExternalReportData) -> dict[str, list[str]]:
+    markers = data.fitted.markers
+    numbers = [str(number) for number in range(1, len(markers) + 1)]
+    return {"No.": numbers, "Marker": list(map(_create_labels(data).get_full_label, markers))}
+
+
+def _build_effect_table(data: ExternalReportData, sections: OutcomeSections[Any]) -> Block:
+    reference = data.fitted.reference
+    assert reference is not None
+    is_measured, is_logged = np.isin(data.fitted.markers, data.fitted.measured_markers), reference.is_logged.copy()
+    is_logged[~is_measured] = is_logged[is_measured].all()
+    effects = np.where(is_measured[:, None], data.effects, np.nan)
+    training, new = (sections.build_effect_column(array, is_logged) for array in (reference.effects, effects))
+    # The estimate and its limits, positive where they are on the side of the training cohort's estimate.
+    agreements = effects * np.sign(reference.effects[:, :1])
+    verdicts = np.select(
+        [np.isnan(agreements[:, 0]), (agreements > 0).all(axis=1), (agreements < 0).all(axis=1), agreements[:, 0] > 0],
+        [MISSING_CELL, "yes", "no: opposite", "same direction"],
+        "no",
+    )
+    columns = {
+        f"{training.heading} in training": training.cells,
+        f"{new.heading} here": new.cells,
+        "Replicated": verdicts.tolist(),
+    }
+    caption = (
+        f"{new.definition} A marker is replicated if its interval here lies wholly on the side of its training effect. "
+        "Selection exaggerates the training effects."
+    )
+    return create_table(_list_marker_columns(data) | columns, caption)
 
 
 def _build_shift_table(data: ExternalReportData) -> Block:
-    fitted, shift = data.fitted, data.result.shift
-    labels = FeatureLabels(fitted.provenance.feature_labels)
+    shift = data.result.shift
     columns = {
-        "No.": [str(number) for number in range(1, len(fitted.markers) + 1)],
-        "Marker": [labels.get_full_label(name) for name in fitted.markers],
         "Shift (SD)": [f"{size:+z.1f}" for size in shift.sizes],
         "Shifted": [format_yes_no(is_shifted) for is_shifted in shift.is_significant],
         "Missing here": [format_percent(rate) for rate in shift.missing_rates],
@@ -85,7 +148,7 @@ def _build_shift_table(data: ExternalReportData) -> Block:
     }
     comparison = "within each class" if shift.is_by_class else "so another mix of outcomes shows as a shift too"
     caption = f"The markers beside the training cohort. The shift compares their means, {comparison}."
-    return create_table(columns, caption)
+    return create_table(_list_marker_columns(data) | columns, caption)
 
 
 def _describe_methods(

@@ -2,6 +2,9 @@
 
 # Galaxy's wrappers copy `by_class` and `roc`, so every outcome type draws its counterparts under those names.
 PLOT_NAMES = (
+    "volcano",
+    "layer_correlations",
+    "run_order",
     "scores",
     "by_class",
     "heatmap",
@@ -14,6 +17,7 @@ PLOT_NAMES = (
     "kan_network",
     "tree",
     "pca",
+    "embedding",
     "training_loss",
 )
 REPORT_FILES = (

@@ -2,26 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from aimarkerfinder.analysis.markers import Evidence
-from aimarkerfinder.data import OutcomeKind
 from aimarkerfinder.io.description import Description
 from aimarkerfinder.io.readers.names import make_unique
 from aimarkerfinder.io.tsv import format_result_tsv
-from aimarkerfinder.report.phrases import describe_direction, format_yes_no
+from aimarkerfinder.report.phrases import format_yes_no
 from aimarkerfinder.selection.panel import Candidate, Panel
 from aimarkerfinder.utils.formatting import round_significant
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-# The attribute of `Evidence` under each heading.
-EFFECT_COLUMNS: dict[OutcomeKind, dict[str, str]] = {
-    "categorical": {"fold_change": "fold_change", "difference": "difference", "single_auc": "auc"},
-    "continuous": {"correlation": "correlation"},
-    "survival": {"hazard_ratio": "hazard_ratio"},
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +27,6 @@ class MarkerTable:
     """
 
     panel: Panel
-    outcome_kind: OutcomeKind
     evidence: Mapping[str, Evidence]
     knee_rank: int
     description: Description | None
@@ -51,19 +38,9 @@ class MarkerTable:
         header, rows = list(results[0]) if results else ["rank", "feature", "selected"], []
         headings = self.description.headings[1:] if self.description else []
         for entry, cells in zip(self.panel.candidates, results, strict=True):
-            # An included covariate has no annotations.
-            annotations = (
-                self.description.annotations.get(entry.feature, [""] * len(headings)) if self.description else []
-            )
+            annotations = self.description.get_annotations(entry.feature) if self.description else []
             rows.append([*cells.values(), *annotations])
         return make_unique([*header, *headings]), rows
-
-    def to_frame(self) -> "pd.DataFrame":
-        """Return the rows of markers.tsv."""
-        import pandas as pd
-
-        header, rows = self.list_rows()
-        return pd.DataFrame(rows, columns=header)
 
     def format_tsv(self) -> str:
         """Return the content of markers.tsv."""
@@ -78,7 +55,7 @@ class MarkerTable:
         evidence, numbers = self.evidence[name], {"score": candidate.score}
         if self.frequencies:
             numbers["frequency"] = self.frequencies.get(name, 0)
-        numbers |= {heading: getattr(evidence, key) for heading, key in EFFECT_COLUMNS[self.outcome_kind].items()}
+        numbers |= evidence.statistics
         numbers |= {"p_adjusted": evidence.adjusted_p, "attention": candidate.attention}
         return {
             "rank": rank,
@@ -86,7 +63,7 @@ class MarkerTable:
             "selected": format_yes_no(candidate.panel == 1),
             **{heading: round_significant(number) for heading, number in numbers.items()},
             "importance": round_significant(evidence.importance),
-            "direction": describe_direction(evidence),
+            "direction": evidence.direction,
             "stand_ins": "; ".join(f"{other} (r = {value:.2f})" for other, value in evidence.stand_ins.items()),
             **{f"missing_{group}": round_significant(proportion) for group, proportion in evidence.missing.items()},
             "panel": candidate.panel or "",

@@ -6,19 +6,27 @@ from typing import Any
 from aimarkerfinder import __version__
 from aimarkerfinder.config import PRESETS, Settings
 from aimarkerfinder.models.forest import MAX_BOOTSTRAP_SIZE
-from aimarkerfinder.report.data import ReportData
-from aimarkerfinder.report.outcomes.base import OutcomeSections
+from aimarkerfinder.pipeline.augment import TrainingSet
+from aimarkerfinder.report.data import ResultData
 from aimarkerfinder.report.phrases import format_count, format_rounded, join_phrases
-from aimarkerfinder.report.preprocessing import describe_depth_corrections, describe_preprocessing, list_measured_layers
-from aimarkerfinder.report.summary import list_adjustments
+from aimarkerfinder.report.preprocessing import (
+    describe_depth_corrections,
+    describe_effect_rules,
+    describe_preprocessing,
+    list_measured_layers,
+)
+from aimarkerfinder.report.sections import OutcomeSections
+from aimarkerfinder.report.summary import list_adjustments, list_effect_adjustments
+from aimarkerfinder.report.verdict import FILTER_TOPIC
 from aimarkerfinder.selection import forward
+from aimarkerfinder.selection.denoising import TEACHER_FEATURE_COUNT
 from aimarkerfinder.selection.panel import MAX_CONFIRMED_P_VALUE, Panel
 from aimarkerfinder.selection.paper_rounds import MAX_EMPTY_ROUNDS
 from aimarkerfinder.selection.signal import PERMUTATION_COUNT, REDUCED_PERMUTATION_COUNT
 from aimarkerfinder.selection.size import MAX_RETAINED_P_VALUE
+from aimarkerfinder.stats.adjustment import SOFT_CLIP_SD
 from aimarkerfinder.stats.forward import MIN_COPY_CORRELATION
 from aimarkerfinder.stats.permutation import TOP_FEATURE_COUNT
-from aimarkerfinder.stats.screening import SOFT_CLIP_SD
 from aimarkerfinder.utils.formatting import format_names
 
 REFERENCES = {
@@ -29,28 +37,28 @@ REFERENCES = {
     "scikit-learn": "Pedregosa F et al. Scikit-learn: Machine Learning in Python. JMLR 12:2825-2830, 2011.",
     "imbalanced-learn": "Lemaître G et al. Imbalanced-learn: A Python Toolbox to Tackle the Curse of Imbalanced "
     "Datasets in Machine Learning. JMLR 18(17):1-5, 2017.",
+    "preconditioning": "Paul D, Bair E, Hastie T, Tibshirani R. Preconditioning for feature selection and regression "
+    "in high-dimensional problems. Annals of Statistics 36(4):1595-1618, 2008.",
     "knee": "Pilgrim C. piecewise-regression (aka segmented regression) in Python. JOSS 6(68):3859, 2021.",
 }
 CITATION_PATTERN = re.compile(f" <({'|'.join(REFERENCES)})>")
 # The text gives these in its own words, or they change no result.
 UNLISTED_SETTINGS = ("seed", "kind", "normalise", "log", "include", "positive_class", "target_precision")
-# Constants of the selection in files of format version 1, which no module has any more.
-VERSION_1_SIGNAL_STATISTIC = "the five largest per-feature R² against 999 permutations of the classes"
 
 
-def write_methods(data: ReportData, sections: OutcomeSections[Any]) -> list[str]:
+def write_methods(data: ResultData, sections: OutcomeSections[Any]) -> list[str]:
     """Return the paragraphs of the methods, and then the references that they cite."""
     fitted = data.fitted
-    # Only files of format version 1 have retired settings.
-    is_version_1 = bool(fitted.settings.retired)
     paragraphs = [
         [
             _describe_software(data),
-            *describe_preprocessing(data.training_set, not is_version_1),
+            *(f"{decision}." for decision in data.log.get_decisions(FILTER_TOPIC)),
+            *describe_preprocessing(data.training_set),
             _describe_augmentation(data),
         ],
         [*_describe_selection(data), _describe_confirmation(data.marker_table.panel.settings)],
         _describe_models(data, sections) if fitted.markers else [],
+        _describe_effects(data, sections),
         _describe_validation(data, sections),
     ]
     return number_citations([" ".join(sentences) for sentences in paragraphs if sentences])
@@ -76,7 +84,7 @@ def find_nearest_preset(settings: Settings) -> tuple[str, dict[str, Any]]:
     return min(differences.items(), key=lambda pair: len(pair[1]))
 
 
-def _describe_software(data: ReportData) -> str:
+def _describe_software(data: ResultData) -> str:
     settings = data.results.validation.settings if data.results else data.fitted.settings
     versions = dict(data.fitted.versions)
     suite_version = versions.pop("aimarkerfinder")
@@ -90,9 +98,9 @@ def _describe_software(data: ReportData) -> str:
     )
 
 
-def _describe_augmentation(data: ReportData) -> str:
+def _describe_augmentation(data: ResultData) -> str:
     noise = data.fitted.settings.augment.noise
-    if data.fitted.model.outcome_kind != "categorical":
+    if not data.fitted.model.link.get_class_names():
         return f"For the neural networks, Gaussian noise of {noise:g} SD was added."
     return (
         "For the neural networks, the classes were balanced by random oversampling <imbalanced-learn>, and Gaussian "
@@ -100,10 +108,12 @@ def _describe_augmentation(data: ReportData) -> str:
     )
 
 
-def _describe_selection(data: ReportData) -> list[str]:
+def _describe_selection(data: ResultData) -> list[str]:
     panel, training_set = data.fitted.panel, data.training_set
     if panel is None:
         return ["The markers were listed by the user."]
+    if not panel.is_repeatable:
+        return [f"The markers were selected by the method of version {data.fitted.versions['aimarkerfinder']}."]
     settings, sentences = panel.settings, describe_depth_corrections(training_set)
     if adjustments := list_adjustments(training_set):
         sentences.append(f"For selection, the effects of {join_phrases(adjustments)} were regressed out.")
@@ -117,10 +127,8 @@ def _describe_selection(data: ReportData) -> list[str]:
     sentences.append(_describe_attention(settings, len(training_set.dataset.feature_ids)))
     if settings.select.attention_cut == "drop":
         sentences += _describe_paper_rounds(panel)
-    elif panel.is_repeatable:
-        sentences += _describe_forward_selection(settings, len(list_measured_layers(training_set)))
     else:
-        sentences += _describe_version_1_scoring(settings, data.fitted.model.link.output_count)
+        sentences += _describe_forward_selection(panel, training_set)
     marker_count = len(panel.markers)
     return [*sentences, f"This gave {format_count(marker_count, 'marker') if marker_count else 'no markers'}."]
 
@@ -132,7 +140,7 @@ def _describe_signal_test(panel: Panel) -> str:
     )
     return (
         f"A panel required p ≤ {panel.settings.select.significance:g} in a test of "
-        f"{statistic if panel.is_repeatable else VERSION_1_SIGNAL_STATISTIC}, with the subject as the unit "
+        f"{statistic}, with the subject as the unit "
         f"(p = {panel.p_value:.3f})."
     )
 
@@ -147,24 +155,33 @@ def _describe_attention(settings: Settings, feature_count: int) -> str:
     return f"{features} were weighted by the attention of {network}."
 
 
-def _describe_forward_selection(settings: Settings, layer_count: int) -> list[str]:
-    select = settings.select
-    inner_folds = f"{forward.INNER_REPEAT_COUNT} repeats of {forward.INNER_FOLD_COUNT}-fold inner cross-validation"
+def _describe_forward_selection(panel: Panel, training_set: TrainingSet) -> list[str]:
+    select, dataset = panel.settings.select, training_set.dataset
+    repeats = format_count(forward.count_inner_repeats(dataset.structure.subject_count), "repeat")
+    automatic = (
+        f"was chosen by {repeats} of {forward.INNER_FOLD_COUNT}-fold inner cross-validation (at most "
+        f"{select.panel_size}), and later features with an adjusted p ≤ {MAX_RETAINED_P_VALUE:g} were kept"
+    )
     rule = {
-        "auto": f"was chosen by {inner_folds} (at most {select.panel_size}), and later features with an adjusted "
-        f"p ≤ {MAX_RETAINED_P_VALUE:g} were kept",
+        "auto": "was the maximum, since the signal was spread over many features" if panel.is_denoised else automatic,
         "knee": f"was that at the knee of the scores <knee> (at most {select.panel_size})",
         "fixed": f"was fixed at {select.panel_size}",
     }[select.panel_rule]
-    layers = ", and more for a feature of a wider layer" if layer_count > 1 else ""
-    return [
+    layers = " or in a wider layer" if len(list_measured_layers(training_set)) > 1 else ""
+    sentences = [
         f"Markers were added by forward selection in a ridge regression on z-scores that were soft-clipped at "
         f"±{SOFT_CLIP_SD:g} SD, or on their distance from the median where the association was U-shaped. The penalty "
-        f"equalled Gaussian noise of variance {forward.NOISE_VARIANCE:g}: up to {forward.MAX_WEAK_NOISE_FACTOR} times "
-        f"more under a weak signal, more for a feature with less attention{layers}. Near-copies of a marker "
-        f"(|r| > {MIN_COPY_CORRELATION:g}) were skipped.",
-        f"The panel's size {rule}.",
+        f"equalled Gaussian noise of variance {forward.get_noise_variance(panel.is_denoised):g}, and more for a "
+        f"feature with less attention{layers}. Near-copies of a marker (|r| > {MIN_COPY_CORRELATION:g}) were skipped."
     ]
+    if panel.is_denoised:
+        sentences.append(
+            "The target was denoised <preconditioning>: it was the prediction of a ridge regression on the "
+            f"{TEACHER_FEATURE_COUNT:,} features with the largest R²."
+        )
+    if not dataset.has_layer.all():
+        sentences.append("Each layer was tested and ranked on the samples that have it.")
+    return [*sentences, f"The panel's size {rule}."]
 
 
 def _describe_paper_rounds(panel: Panel) -> list[str]:
@@ -173,7 +190,7 @@ def _describe_paper_rounds(panel: Panel) -> list[str]:
     if select.least_candidates > 1:
         start = f", from rank {select.least_candidates} on,"
         widening = "; until a first marker was found, their number was doubled as long as none scored highly enough"
-    last_rounds = f"{MAX_EMPTY_ROUNDS} rounds in a row" if panel.is_repeatable else "a round"
+    last_rounds = f"{MAX_EMPTY_ROUNDS} rounds in a row"
     rule = {
         "auto": "the best",
         "knee": "those up to the knee of the scores <knee>",
@@ -188,25 +205,6 @@ def _describe_paper_rounds(panel: Panel) -> list[str]:
     ]
 
 
-def _describe_version_1_scoring(settings: Settings, class_count: int) -> list[str]:
-    select = settings.select
-    rule = {
-        "auto": f"those that scored at least {settings.retired['score_cut']} of the best three's mean (at most "
-        f"{select.panel_size}; of a sparse signal, only those that were significant alone)",
-        "knee": "those up to the knee of the scores <knee>",
-        "fixed": f"the best {select.panel_size}",
-    }[select.panel_rule]
-    sentences = [
-        f"The {max(select.candidates, select.panel_size)} with the most attention were scored with a random forest "
-        f"<forest> of {select.scoring_trees} trees, and {rule} were kept."
-    ]
-    if select.rounds > 1:
-        sentences.append("This was repeated without the features kept, and those of all rounds were scored together.")
-    if select.panel_rule == "auto" and class_count > 2:
-        sentences.append("Each separable pair of classes was given at least one marker.")
-    return sentences
-
-
 def _describe_confirmation(settings: Settings) -> str:
     permutation_count = PERMUTATION_COUNT if settings.select.significance < 1 else REDUCED_PERMUTATION_COUNT
     return (
@@ -215,9 +213,9 @@ def _describe_confirmation(settings: Settings) -> str:
     )
 
 
-def _describe_models(data: ReportData, sections: OutcomeSections[Any]) -> list[str]:
+def _describe_models(data: ResultData, sections: OutcomeSections[Any]) -> list[str]:
     settings, structure = data.fitted.settings.classify, data.training_set.dataset.structure
-    formula, has_classes = data.fitted.model.get_predictors().formula, data.fitted.model.outcome_kind == "categorical"
+    formula, has_classes = data.fitted.model.get_predictors().formula, bool(data.fitted.model.link.get_class_names())
     is_tuned = settings.tuning == "grid"
     forest = "a random forest <forest>"
     if not is_tuned:
@@ -238,8 +236,9 @@ def _describe_models(data: ReportData, sections: OutcomeSections[Any]) -> list[s
         sentences.append(
             "Samples also had overlap weights, under which the batches and covariates say nothing about the class."
         )
-    # A model of format version 1 has no standard errors, and was not calibrated.
-    if formula.standard_errors is not None:
+    if data.training_set.included_features:
+        sentences.append("The included variables were not penalised.")
+    if data.marker_table.panel.is_repeatable:
         sentences.append(
             "For calibration, the scores of the formula and the network were rescaled to the spread that their "
             "correlation with the outcome in inner cross-validation supports."
@@ -247,13 +246,24 @@ def _describe_models(data: ReportData, sections: OutcomeSections[Any]) -> list[s
     return sentences + sections.describe_link()
 
 
-def _describe_validation(data: ReportData, sections: OutcomeSections[Any]) -> list[str]:
+def _describe_effects(data: ResultData, sections: OutcomeSections[Any]) -> list[str]:
+    training_set = data.training_set
+    adjustments = list_effect_adjustments(training_set)
+    return [
+        f"Each feature's effect was estimated by {sections.effect_method}"
+        + (f", allowing for {join_phrases(adjustments)}." if adjustments else "."),
+        *describe_effect_rules(training_set),
+        "The false discovery rate (FDR) is Benjamini and Hochberg's.",
+    ]
+
+
+def _describe_validation(data: ResultData, sections: OutcomeSections[Any]) -> list[str]:
     if not data.results:
         return ["Performance was not estimated."]
     settings, fold_count = data.results.validation.settings.validate, data.results.fold_count
     repeats = f"{settings.repeats} repeats of " if settings.repeats > 1 else ""
     design = f"{repeats}stratified {fold_count}-fold cross-validation"
-    if data.holds_out_batches:
+    if data.results.validation.fold_batches:
         design = f"leave-one-batch-out validation ({fold_count} batches)"
     steps = "from preprocessing through selection to fitting" if data.fitted.panel else "of preprocessing and fitting"
     sentences = [
@@ -262,8 +272,14 @@ def _describe_validation(data: ReportData, sections: OutcomeSections[Any]) -> li
         f"{sections.pooling_method} {sections.interval_method} Variances were inflated, since the folds "
         "share training samples. Differences between models were paired by subject.",
     ]
+    if data.results.validation.fold_batches:
+        sentences.append(
+            f"The interval of the {sections.primary_label} is Student's prediction interval for a new batch."
+        )
+    if data.results.batch_indices is not None:
+        sentences.append("Since the outcome differed between the batches, models were compared within them.")
     if settings.permutations:
-        model = "the formula" if data.results.validation.settings.retired else "a ridge regression on the markers"
+        model = "a ridge regression on the markers" if data.marker_table.panel.is_repeatable else "the formula"
         sentences.append(
             f"For the permutation test, preprocessing and selection were repeated in every fold for each of "
             f"{settings.permutations} permutations of the outcome; the statistic was the held-out "

@@ -1,49 +1,56 @@
-"""Three small tables that Galaxy's invocation report shows without scrolling."""
+"""The first page as three small tables, which Galaxy's invocation report shows without scrolling."""
 
 import re
 from collections.abc import Iterable
 
+from aimarkerfinder.exceptions import render_options
 from aimarkerfinder.io.tsv import escape_cell
 from aimarkerfinder.pipeline.text import format_score_lines
-from aimarkerfinder.report.data import ReportData
-from aimarkerfinder.report.phrases import describe_direction, format_percent, format_yes_no
+from aimarkerfinder.report.blocks import Block
+from aimarkerfinder.report.data import ResultData
+from aimarkerfinder.report.frame import MAX_COEFFICIENTS_ON_FIRST_PAGE, describe_z_scores
+from aimarkerfinder.report.page_tables import CONFIRMED_LEGEND
 from aimarkerfinder.report.verdict import Verdict
 
+# Galaxy puts a longer table in a scroll box.
+MAX_ROW_COUNT = 13
 # A quoted class name, which stays as it is, or a z-score's variable.
 VARIABLE_PATTERN = re.compile(r'"(?:[^"\\]|\\.)*"|\bz(\d+)\b')
 
 
-def build_overview(data: ReportData, verdict: Verdict) -> dict[str, str]:
-    """Return the verdict, the markers and the score lines, by file name."""
-    statements = [f"{verdict.headline}.", verdict.performance, *(f"Caution: {text}" for text in verdict.cautions)]
+def build_overview(data: ResultData, verdict: Verdict, first_page: list[Block]) -> dict[str, str]:
+    """Return the verdict, the table of `first_page` and the score lines, by file name."""
+    cautions = [f"Caution: {text}" for text in verdict.cautions]
+    statements = [
+        f"{verdict.headline}.",
+        *verdict.paragraphs,
+        *cautions,
+        *[CONFIRMED_LEGEND] * bool(data.fitted.markers),
+    ]
+    marker_rows = next((block.rows for block in first_page if block.rows), [["There is no candidate."]])
+    if (feature_count := len(data.shown_features)) >= MAX_ROW_COUNT:
+        remainder = ["…", f"and {feature_count - MAX_ROW_COUNT + 2} more: see the report"]
+        marker_rows = [*marker_rows[: MAX_ROW_COUNT - 1], remainder + [""] * (len(marker_rows[0]) - len(remainder))]
     return {
-        "overview/verdict.tsv": _format_rows([statement] for statement in statements),
-        "overview/markers.tsv": _format_rows(_list_marker_rows(data)),
+        "overview/verdict.tsv": _format_rows([render_options(statement)] for statement in statements),
+        "overview/markers.tsv": _format_rows(marker_rows),
         "overview/formula.tsv": _format_rows([line] for line in _list_score_lines(data)),
     }
 
 
-def _list_marker_rows(data: ReportData) -> list[list[str]]:
-    table, markers = data.marker_table, data.fitted.markers
-    columns = {
-        "Marker": [data.labels.get_full_label(name) for name in markers],
-        "Direction": [describe_direction(table.evidence[name]) for name in markers],
-        "Confirmed": [format_yes_no(table.is_confirmed(name)) for name in markers],
-    }
-    if table.frequencies:
-        columns["Folds that chose it"] = [format_percent(table.frequencies.get(name, 0)) for name in markers]
-    return [list(columns), *map(list, zip(*columns.values(), strict=True))]
-
-
-def _list_score_lines(data: ReportData) -> list[str]:
+def _list_score_lines(data: ResultData) -> list[str]:
     if not data.fitted.markers:
         return ["No markers were found, so there is no formula."]
+    if len(data.coefficients) > MAX_COEFFICIENTS_ON_FIRST_PAGE:
+        return ["The formula is too long for this page. It is in the report's appendix."]
     labels = [data.labels.get_short_label(name) for name in data.fitted.markers]
-    return [
-        VARIABLE_PATTERN.sub(lambda match: f"z({labels[int(match[1]) - 1]})" if match[1] else match[0], line)
+    lines = [
+        line.removeprefix("# ")
+        if line.startswith("#")
+        else VARIABLE_PATTERN.sub(lambda match: f"z({labels[int(match[1]) - 1]})" if match[1] else match[0], line)
         for line in format_score_lines(data.fitted)
-        if not line.startswith("#")
     ]
+    return [*lines, f"z(marker) is the marker's {describe_z_scores(data)}."]
 
 
 def _format_rows(rows: Iterable[list[str]]) -> str:

@@ -1,37 +1,19 @@
 """Wording that the console, the tables and the report share."""
 
-from collections import Counter
 from collections.abc import Iterable
 from math import isnan
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
-import numpy as np
-
-from aimarkerfinder.data import Outcome
-from aimarkerfinder.outcomes import CategoricalOutcome, ContinuousOutcome, SurvivalOutcome
-
-if TYPE_CHECKING:
-    from aimarkerfinder.analysis.markers import Evidence
-
-METRIC_LABELS = {
-    "auc": "AUC",
-    "accuracy": "accuracy",
-    "balanced_accuracy": "balanced accuracy",
-    "sensitivity": "sensitivity",
-    "specificity": "specificity",
-    "ppv": "positive predictive value",
-    "npv": "negative predictive value",
-    "brier": "Brier score",
-    "calibration_slope": "calibration slope",
-    "calibration_intercept": "calibration intercept",
-    "r2": "R²",
-    "r2_log": "R² on the log scale",
-    "rmse": "RMSE",
-    "interval_coverage": "interval coverage",
-    "concordance": "concordance",
-    "features": "features",
-}
 MISSING_CELL = "–"
+MIN_PRINTED_P_VALUE = 0.001
+
+
+class Metric(NamedTuple):
+    """A metric's `label` in a sentence; whether the console prints it; and whether it has the outcome's units."""
+
+    label: str
+    is_printed: bool = False
+    has_units: bool = False
 
 
 def capitalize_first(text: str) -> str:
@@ -81,36 +63,16 @@ def format_interval(value: float, low: float, high: float, is_unbounded: bool = 
     return f"{format_value(value)} ({format_value(low)} to {format_value(high)})"
 
 
-def count_classes(outcome: CategoricalOutcome) -> dict[str, int]:
-    """Return the sample count of each class, by name."""
-    return dict(sorted(Counter(outcome.classes).items()))
+def format_exact_percent(proportion: float) -> str:
+    """Return a percentage with all the digits of a setting."""
+    return f"{100 * proportion:.10g}%"
 
 
-def describe_outcome(outcome: Outcome) -> str:
-    """Return the class sizes, the range of a continuous outcome, or the event count and the range of the times."""
-    if isinstance(outcome, ContinuousOutcome):
-        return (
-            f"outcome from {format_rounded(np.nanmin(outcome.values))} to {format_rounded(np.nanmax(outcome.values))}"
-        )
-    if isinstance(outcome, SurvivalOutcome):
-        events = format_count(int(outcome.events.sum()), "event")
-        return f"{events}; times up to {format_rounded(np.nanmax(outcome.times))}"
-    assert isinstance(outcome, CategoricalOutcome)
-    return ", ".join(f"{count} '{name}'" for name, count in count_classes(outcome).items())
+def format_p_value(p_value: float) -> str:
+    """Return two significant digits, or a bound for a small `p_value`."""
+    return f"< {MIN_PRINTED_P_VALUE:g}" if p_value < MIN_PRINTED_P_VALUE else format_rounded(p_value, 2)
 
 
-def describe_direction(evidence: "Evidence") -> str:
-    """Return the direction of a feature's association with the outcome."""
-    if not evidence.ranking:
-        is_survival = not isnan(evidence.hazard_ratio)
-        is_rising = evidence.hazard_ratio >= 1 if is_survival else evidence.correlation >= 0
-        noun = "risk" if is_survival else "outcome"
-        if evidence.u_shaped:
-            return f"more extreme at {'high' if is_rising else 'low'} {noun}"
-        return f"{'rises' if is_rising else 'falls'} with the {noun}"
-    highest, *others = evidence.ranking
-    if len(others) == 1:
-        return f"{'more extreme' if evidence.u_shaped else 'higher'} in {highest}"
-    if evidence.u_shaped:
-        return f"most extreme in {highest}, least in {others[-1]}"
-    return f"highest in {highest}, lowest in {others[-1]}"
+def describe_p_value(p_value: float) -> str:
+    """Return `p_value` for a sentence."""
+    return f"p {'' if p_value < MIN_PRINTED_P_VALUE else '= '}{format_p_value(p_value)}"

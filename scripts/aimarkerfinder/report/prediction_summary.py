@@ -5,33 +5,22 @@ import itertools
 import numpy as np
 
 from aimarkerfinder.exceptions import mark_option
-from aimarkerfinder.models.links import PREDICTION_INTERVAL_LEVEL, ClassLink, ContinuousLink
 from aimarkerfinder.pipeline.fitted import FittedPipeline, PredictionResult
 from aimarkerfinder.report.phrases import format_percent
-from aimarkerfinder.utils.formatting import format_names, format_number
+from aimarkerfinder.report.wording import create_wording
+from aimarkerfinder.utils.formatting import format_names
 
 
 def summarize_predictions(fitted: FittedPipeline, predictor_name: str, result: PredictionResult) -> list[str]:
     """Return how many samples were predicted, and how the columns are read."""
-    link = fitted.model.link
+    has_classes = bool(fitted.model.link.get_class_names())
     if not fitted.markers:
-        return [f"No markers were found, so no {'class' if isinstance(link, ClassLink) else 'outcome'} is predicted."]
-    verb, flag_count = "classified" if isinstance(link, ClassLink) else "predicted", sum(map(bool, result.flags))
-    lines = [f"The {predictor_name} {verb} {result.is_predicted.sum()} sample(s); {flag_count} flagged."]
-    if isinstance(link, ClassLink):
-        pairs = zip(link.class_names, link.prevalence, strict=True)
-        prevalences = ", ".join(f"{prevalence:.1%} '{name}'" for name, prevalence in pairs)
-        lines.append(f"The probabilities hold at a prevalence of {prevalences}.")
-        if link.threshold:
-            lines.append(f"'{link.positive_class}' is predicted from a probability of {link.threshold:g} on.")
-    elif isinstance(link, ContinuousLink):
-        lines.append(f"The columns low and high are the {100 * PREDICTION_INTERVAL_LEVEL:g} % prediction interval.")
-    else:
-        lines.append(
-            "The risk score is the logarithm of a hazard ratio, and the survival probability holds at time "
-            f"{format_number(link.horizon)}."
-        )
-    return lines
+        return [f"No markers were found, so no {'class' if has_classes else 'outcome'} is predicted."]
+    verb, flag_count = "classified" if has_classes else "predicted", sum(map(bool, result.flags))
+    return [
+        f"The {predictor_name} {verb} {result.is_predicted.sum()} sample(s); {flag_count} flagged.",
+        *create_wording(fitted).explain_predictions(),
+    ]
 
 
 def list_cautions(fitted: FittedPipeline, sample_ids: list[str], result: PredictionResult) -> list[str]:

@@ -3,11 +3,8 @@
 import base64
 import json
 import sys
-from collections.abc import Callable, Iterable
-from dataclasses import replace
 from datetime import date
 from functools import cache, partial
-from itertools import takewhile
 from pathlib import Path
 
 import jinja2
@@ -17,14 +14,14 @@ from matplotlib.figure import Figure
 
 from aimarkerfinder import __version__
 from aimarkerfinder.exceptions import InputError, render_options
-from aimarkerfinder.report.blocks import Block, number_blocks
-from aimarkerfinder.report.collection import complete_report_data
-from aimarkerfinder.report.data import ExternalReportData, ResultData
-from aimarkerfinder.report.external import build_external_blocks
-from aimarkerfinder.report.frame import build_report_blocks
-from aimarkerfinder.report.outcomes import create_sections
+from aimarkerfinder.report.blocks import Block, Document
+from aimarkerfinder.report.data import ResultData
+from aimarkerfinder.report.external import build_external_document
+from aimarkerfinder.report.external_data import ExternalReportData
+from aimarkerfinder.report.frame import build_document
 from aimarkerfinder.report.overview import build_overview
 from aimarkerfinder.report.plots.canvas import draw_styled, render_svg
+from aimarkerfinder.report.sections import create_sections
 from aimarkerfinder.report.verdict import build_verdict, format_verdict_text
 from aimarkerfinder.report.workbook import build_workbook
 from aimarkerfinder.utils.formatting import format_names
@@ -37,27 +34,23 @@ PNG_TEMPLATE = b'#set page(width: auto, height: auto, margin: 0pt)\n#image(bytes
 PIXELS_PER_INCH = 200
 MAX_INPUT_NAMES = 3
 
-Wording = Callable[[str], str]
-
 
 class Report:
-    """The report on `data`. `word_options` replaces the option placeholders in its texts."""
+    """The report on `data`."""
 
-    def __init__(self, data: ResultData, word_options: Wording = render_options) -> None:
-        self._data = complete_report_data(data)
-        self._sections = create_sections(data.fitted)
-        self._verdict = build_verdict(self._data, self._sections).map_texts(word_options)
-        self._blocks = _finish_blocks(build_report_blocks(self._data, self._sections, self._verdict), word_options)
-        self._header = _format_header(data.description.input_names if data.description else [], self._data.report_date)
+    def __init__(self, data: ResultData) -> None:
+        self._data, self._sections, self._verdict = data, create_sections(data.fitted), build_verdict(data)
+        self._document = build_document(data, self._sections, self._verdict)
+        self._header = _format_header(data.description.input_names if data.description else [])
 
     @property
     def figure_names(self) -> list[str]:
         """The names of this report's figures, in its order."""
-        return [block.name for block in self._blocks if block.draw]
+        return [block.name for block in self._document.blocks if block.draw]
 
     def plot_figure(self, name: str) -> Figure:
         """Draw the figure `name`, one of `figure_names`."""
-        for block in self._blocks:
+        for block in self._document.blocks:
             if block.draw and block.name == name:
                 return draw_styled(block.draw)
         names = format_names(self.figure_names, len(self.figure_names))
@@ -65,45 +58,34 @@ class Report:
 
     def render_first_page(self) -> str:
         """Return the first page as a self-contained HTML fragment, whose style applies to nothing outside it."""
-        blocks = list(takewhile(lambda block: block.kind != "heading", self._blocks))
-        return _render_html(blocks, _draw_figures(blocks, 1), self._header)
+        blocks = self._document.first_page
+        return _render_html(blocks, _draw_figures(blocks, 1), self._header, is_fragment=True)
 
     def render_files(self, process_count: int = 1) -> dict[str, str | bytes]:
         """Return the content of each of `files.REPORT_FILES` that this report has, by name."""
-        data, verdict, blocks = self._data, self._verdict, self._blocks
-        svgs = _draw_figures(blocks, process_count)
-        statements = [verdict.headline, *verdict.paragraphs, *verdict.cautions]
+        data, verdict, document = self._data, self._verdict, self._document
+        svgs = _draw_figures(document.blocks, process_count)
+        statements = [verdict.headline, *verdict.paragraphs, *verdict.cautions, *verdict.notes]
         files: dict[str, str | bytes] = {
-            "report.pdf": _render_pdf(blocks, svgs, self._header),
-            "report.html": _render_html(blocks, svgs, self._header),
-            "results.xlsx": build_workbook(data, statements, self._sections.output_names),
+            "report.pdf": _render_pdf(document, svgs, self._header),
+            "report.html": _render_html(document.blocks, svgs, self._header),
+            "results.xlsx": build_workbook(data, list(map(render_options, statements)), self._sections),
             "verdict.txt": format_verdict_text(verdict, data),
-            **build_overview(data, verdict),
+            **build_overview(data, verdict, document.first_page),
         }
         for name, svg in svgs.items():
             files |= {f"figures/{name}.svg": svg, f"figures/{name}.png": _compile(PNG_TEMPLATE, {"svg": svg}, "png")}
         return files
 
 
-def render_report(
-    data: ResultData, process_count: int, word_options: Wording = render_options
-) -> dict[str, str | bytes]:
-    """Return the content of each of the report's files, by name."""
-    return Report(data, word_options).render_files(process_count)
+def render_external_pdf(data: ExternalReportData) -> bytes:
+    """Return the external validation's report."""
+    document = build_external_document(data, create_sections(data.fitted))
+    return _render_pdf(document, _draw_figures(document.blocks, 1), _format_header(data.input_names))
 
 
-def render_external_pdf(data: ExternalReportData, word_options: Wording = render_options) -> bytes:
-    """Return the external validation's report. `word_options` replaces the option placeholders."""
-    blocks = _finish_blocks(build_external_blocks(data, create_sections(data.fitted)), word_options)
-    return _render_pdf(blocks, _draw_figures(blocks, 1), _format_header(data.input_names, data.report_date))
-
-
-def _finish_blocks(blocks: Iterable[Block], word_options: Wording) -> list[Block]:
-    return number_blocks(replace(block, text=word_options(block.text)) for block in blocks)
-
-
-def _format_header(input_names: list[str], report_date: date) -> str:
-    parts = [f"AIMarkerFinder {__version__}", format_names(input_names, MAX_INPUT_NAMES), report_date.isoformat()]
+def _format_header(input_names: list[str]) -> str:
+    parts = [f"AIMarkerFinder {__version__}", format_names(input_names, MAX_INPUT_NAMES), date.today().isoformat()]
     return " · ".join(filter(None, parts))
 
 
@@ -119,18 +101,18 @@ def _draw_figure(figures: dict[str, Block], name: str) -> str:
     return render_svg(draw)
 
 
-def _render_pdf(blocks: list[Block], svgs: dict[str, str], header: str) -> bytes:
-    content = [vars(block) | {"draw": None} for block in blocks]
-    inputs = {"blocks": json.dumps(content), "figures": json.dumps(svgs), "header": header}
+def _render_pdf(document: Document, svgs: dict[str, str], header: str) -> bytes:
+    content = [[vars(block) | {"draw": None} for block in part] for part in document]
+    inputs = {"parts": json.dumps(content), "figures": json.dumps(svgs), "header": header}
     return _compile((TEMPLATE_DIRECTORY / "report.typ").read_bytes(), inputs, "pdf")
 
 
-def _render_html(blocks: list[Block], svgs: dict[str, str], header: str) -> str:
+def _render_html(blocks: list[Block], svgs: dict[str, str], header: str, is_fragment: bool = False) -> str:
     template = jinja2.Template(
         (TEMPLATE_DIRECTORY / "report.html").read_text("utf-8"), autoescape=True, trim_blocks=True
     )
     figures = {name: base64.b64encode(svg.encode()).decode() for name, svg in svgs.items()}
-    return template.render(blocks=blocks, figures=figures, header=header)
+    return template.render(blocks=blocks, figures=figures, header=header, is_fragment=is_fragment)
 
 
 @cache

@@ -1,12 +1,15 @@
 """The tables of the augment, train and validate steps, as tab-separated text."""
 
+import csv
+import io
 import itertools
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from aimarkerfinder.analysis.embedding import Projection
-from aimarkerfinder.io.tsv import format_result_tsv
+from aimarkerfinder.io.tsv import escape_cell, format_result_tsv
 from aimarkerfinder.nn.autoencoder import Autoencoder
 from aimarkerfinder.pipeline.augment import TrainingSet
 from aimarkerfinder.preprocessing.augmentation import NoisySampler
@@ -18,11 +21,27 @@ if TYPE_CHECKING:
     import pandas as pd
 
 DECIMAL_COUNT = 6
+CHUNK_ROW_COUNT = 20_000
 
 
 def format_frame(frame: "pd.DataFrame") -> str:
     """Return `frame` without its index."""
-    return format_result_tsv(list(frame.columns), frame.itertuples(index=False))
+    return "".join(iter_frame_chunks(frame))
+
+
+def iter_frame_chunks(frame: "pd.DataFrame", number_format: str = "") -> Iterator[str]:
+    """Yield what `format_result_tsv` gives for `frame`, by column and not by cell; floats in `number_format`."""
+    yield format_result_tsv(list(frame.columns), [])
+    for start in range(0, len(frame), CHUNK_ROW_COUNT):
+        columns, text = list[list[object]](), io.StringIO()
+        for _, column in frame.iloc[start : start + CHUNK_ROW_COUNT].items():
+            if column.dtype.kind == "f":
+                columns.append([format(cell, number_format) if cell == cell else "" for cell in column.tolist()])
+            else:
+                cells = column.fillna("").tolist()
+                columns.append(list(map({cell: escape_cell(cell) for cell in set(cells)}.get, cells)))
+        csv.writer(text, delimiter="\t", lineterminator="\n").writerows(zip(*columns, strict=True))
+        yield text.getvalue()
 
 
 def format_noisy_rows(training_set: TrainingSet) -> str:

@@ -7,16 +7,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from aimarkerfinder.data import Dataset, OutcomeKind
-from aimarkerfinder.data.design import BATCH_COLUMN, COVARIATE_PREFIX
+from aimarkerfinder.data.design import BATCH_COLUMN, COVARIATE_PREFIX, RUN_ORDER_COLUMN
 from aimarkerfinder.exceptions import mark_option
-from aimarkerfinder.report.phrases import (
-    METRIC_LABELS,
-    capitalize_first,
-    describe_outcome,
-    format_count,
-    format_interval,
-)
+from aimarkerfinder.report.phrases import capitalize_first, format_count, format_interval, join_phrases
 from aimarkerfinder.report.preprocessing import summarize_layers
+from aimarkerfinder.report.wording import describe_outcome, get_metric_styles, get_wording_class
+from aimarkerfinder.utils.arrays import split_rows
 from aimarkerfinder.utils.formatting import format_names
 
 if TYPE_CHECKING:
@@ -30,12 +26,7 @@ if TYPE_CHECKING:
 
 MAX_LISTED_NAMES = 30
 MIN_COLUMN_WIDTH = 22
-SIGNAL_CLAUSES: dict[OutcomeKind, str] = {
-    "categorical": "the classes differ",
-    "continuous": "the features are associated with the outcome",
-    "survival": "the features are associated with survival",
-}
-CONSOLE_METRICS = ("auc", "accuracy", "balanced_accuracy", "r2", "rmse", "concordance", "features")
+CONFOUNDER_PHRASES = {BATCH_COLUMN: "the batch", RUN_ORDER_COLUMN: "the run order"}
 
 
 def summarize_dataset(dataset: Dataset, log: "DecisionLog") -> list[str]:
@@ -44,7 +35,7 @@ def summarize_dataset(dataset: Dataset, log: "DecisionLog") -> list[str]:
     if dataset.design.subjects:
         lines.append(f"Subjects: {len(set(dataset.design.subjects))}")
     lines.append(f"Features: {len(dataset.feature_ids)}")
-    missing_count = np.count_nonzero(np.isnan(dataset.values))
+    missing_count = count_missing_values(dataset)
     lines.append(f"Missing values: {missing_count} ({missing_count / dataset.values.size:.1%})")
     if covariates := dataset.design.covariates:
         counts = ", ".join(f"{cells.count('')} of '{name}'" for name, cells in covariates.items())
@@ -58,6 +49,12 @@ def summarize_dataset(dataset: Dataset, log: "DecisionLog") -> list[str]:
         f"Identical samples, counted as one subject: {format_names(names, MAX_LISTED_NAMES)}"
         for names in list_identical_samples(dataset)
     ]
+
+
+def count_missing_values(dataset: Dataset) -> int:
+    """Count the missing cells, without those of the layers that a sample lacks."""
+    count = sum(np.count_nonzero(np.isnan(dataset.values[rows])) for rows in split_rows(*dataset.values.shape))
+    return int(count - (~dataset.has_layer).sum(axis=0) @ np.bincount(dataset.layer_indices))
 
 
 def list_identical_samples(dataset: Dataset) -> list[list[str]]:
@@ -83,21 +80,30 @@ def summarize_training_set(training_set: "TrainingSet", max_names: int = MAX_LIS
     return lines
 
 
-def list_adjustments(training_set: "TrainingSet") -> list[str]:
+def list_adjustments(training_set: "TrainingSet", with_subjects: bool = True) -> list[str]:
     """Return the variables whose effects selection removes, as phrases."""
     dataset = training_set.dataset
     phrases = [
-        "the batch" if name == BATCH_COLUMN else f"'{name.removeprefix(COVARIATE_PREFIX)}'"
+        CONFOUNDER_PHRASES.get(name, f"'{name.removeprefix(COVARIATE_PREFIX)}'")
         for name in dataset.design.confounder_columns
     ]
-    if dataset.structure.is_paired and training_set.settings.augment.pairing == "within":
+    if with_subjects and dataset.structure.is_paired and training_set.settings.augment.pairing == "within":
         phrases.append("the subject")
     return phrases
 
 
-def describe_signal(panel: "Panel", outcome_kind: OutcomeKind, included: Sequence[str] = ()) -> str:
+def list_effect_adjustments(training_set: "TrainingSet") -> list[str]:
+    """Return the variables for which a feature's effect allows, as phrases."""
+    return [*list_adjustments(training_set), *(f"'{name}'" for name in training_set.included_covariates)]
+
+
+def describe_signal(
+    panel: "Panel", outcome_kind: OutcomeKind, included: Sequence[str] = (), adjustments: Sequence[str] = ()
+) -> str:
     """Return the result of the signal test, which asks what the other features add to the `included` ones."""
-    clause = f"other features add to {format_names(included)}" if included else SIGNAL_CLAUSES[outcome_kind]
+    clause = f"other features add to {format_names(included, 3)}"
+    clause = clause if included else get_wording_class(outcome_kind).signal_clause
+    clause += f", allowing for {join_phrases(adjustments)}" if adjustments else ""
     test = f"(permutation test, p = {panel.p_value:.3f})"
     return {
         "signal": f"{capitalize_first(clause)} {test}.",
@@ -139,19 +145,22 @@ def summarize_panel(panel: "Panel", outcome_kind: OutcomeKind) -> list[str]:
 
 def summarize_performance(performance: "pd.DataFrame", title: str) -> list[str]:
     """Return the main metrics of the table `performance`, in a line per model."""
-    metrics = [name for name in CONSOLE_METRICS if name in set(performance.metric)]
+    metrics = {
+        name: item for name, item in get_metric_styles().items() if item.is_printed and name in set(performance.metric)
+    }
     cells = {
         (row.model, row.metric): f"{row.value:.1f}"
         if row.metric == "features"
-        else format_interval(row.value, row.low, row.high, is_unbounded=row.metric == "rmse")
+        else format_interval(row.value, row.low, row.high, is_unbounded=metrics[row.metric].has_units)
         for row in performance.itertuples()
+        if row.metric in metrics
     }
-    rows = [["", *(METRIC_LABELS[name] for name in metrics)]]
+    rows = [["", *(metric.label for metric in metrics.values())]]
     rows += [[model, *(cells.get((model, name), "") for name in metrics)] for model in dict.fromkeys(performance.model)]
     widths = [max(MIN_COLUMN_WIDTH, *(len(cell) + 2 for cell in column)) for column in zip(*rows, strict=True)]
     p_values = performance.value[performance.metric == "permutation_p"]
     return [
-        f"{title}, with 95 % intervals",
+        f"{title}, with 95% intervals",
         *("".join(map(str.ljust, row, widths)).rstrip() for row in rows),
         *(f"Permutation test of the whole pipeline: p = {p_value:.3g}" for p_value in p_values),
     ]

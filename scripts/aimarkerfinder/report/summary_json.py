@@ -1,46 +1,53 @@
 """What was read and found, as JSON for programs."""
 
 import json
-from typing import Any
-
-import numpy as np
+from dataclasses import asdict
 
 from aimarkerfinder import __version__
 from aimarkerfinder.data import Dataset
-from aimarkerfinder.data.decisions import DecisionLog
-from aimarkerfinder.models.links import ClassLink, SurvivalLink
-from aimarkerfinder.outcomes import CategoricalOutcome, SurvivalOutcome
-from aimarkerfinder.pipeline.augment import TrainingSet
-from aimarkerfinder.pipeline.fitted import FittedPipeline
-from aimarkerfinder.report.phrases import count_classes
+from aimarkerfinder.exceptions import render_options
+from aimarkerfinder.report.cautions import list_cautions
+from aimarkerfinder.report.data import ResultData
 from aimarkerfinder.report.preprocessing import list_measured_layers
-from aimarkerfinder.report.summary import list_adjustments, list_identical_samples
-from aimarkerfinder.selection.panel import Panel
+from aimarkerfinder.report.summary import count_missing_values, list_adjustments, list_identical_samples
 
 
-def format_summary_json(
-    dataset: Dataset, log: DecisionLog, training_set: TrainingSet, panel: Panel, fitted: FittedPipeline
-) -> str:
-    """Return the content of summary.json. With several layers, `layers` has the preprocessing of each."""
+def format_summary_json(dataset: Dataset, data: ResultData, *old) -> str:
+    """Return the content of summary.json for the study `dataset`. With several layers, `layers` describes each."""
+    if old:  # TEMPORARY, until api/pending.py is gone.
+        from types import SimpleNamespace
+
+        from aimarkerfinder.report.collection import build_marker_table
+
+        description = SimpleNamespace(log=data, get_sample_columns=lambda ids: {}, get_label=lambda name: "")
+        data = ResultData(old[0], old[2], build_marker_table(old[0], old[1], None), description, None, None, None)
+    training_set, panel, predictors = data.training_set, data.marker_table.panel, data.fitted.model.predictors
+    sample_counts = dict(zip(dataset.layer_names, dataset.has_layer.sum(axis=0).tolist(), strict=True))
     layers = {
         preprocessor.layer: {
+            "samples": sample_counts[preprocessor.layer],
             "kind": preprocessor.data_kind,
             "normalised_by": preprocessor.normalizer.method if preprocessor.normalizer else "none",
             "logged": bool(preprocessor.scaler.is_logged.any()),
         }
         for preprocessor in list_measured_layers(training_set)
     }
-    predictors = fitted.model.predictors
     content = {
         "version": __version__,
         "samples": len(dataset.sample_ids),
         "subjects": int(dataset.subject_indices.max() + 1),
-        **_describe_outcome(dataset, fitted),
+        "outcome": dataset.get_outcome().kind,
+        **data.wording.summarize_outcome(dataset.get_outcome()),
         "features": len(dataset.feature_ids),
-        "missing_values": int(np.isnan(dataset.values).sum()),
+        "missing_values": count_missing_values(dataset),
         "missing_covariates": {name: cells.count("") for name, cells in dataset.design.covariates.items()},
-        "reading": [str(decision) for decision in log.decisions],
-        "left_out": log.left_out | training_set.dropped_features,
+        "reading": [render_options(str(decision)) for decision in data.log.decisions],
+        "decisions": [
+            asdict(decision) | {"value": render_options(decision.value), "evidence": render_options(decision.evidence)}
+            for decision in [*data.log.decisions, *data.model_decisions]
+        ],
+        "cautions": [{"topic": topic, "text": render_options(text)} for topic, text in list_cautions(data)],
+        "left_out": {render_options(reason): names for reason, names in data.left_out.items()},
         "identical_samples": list_identical_samples(dataset),
         **({"layers": layers} if len(layers) > 1 else next(iter(layers.values()))),
         "adjusted_for": list_adjustments(training_set),
@@ -54,18 +61,3 @@ def format_summary_json(
         "settings": training_set.settings.to_dict(),
     }
     return json.dumps(content, indent=2, ensure_ascii=False) + "\n"
-
-
-def _describe_outcome(dataset: Dataset, fitted: FittedPipeline) -> dict[str, Any]:
-    outcome, link = dataset.get_outcome(), fitted.model.link
-    entries: dict[str, Any] = {"outcome": outcome.kind}
-    if isinstance(outcome, CategoricalOutcome) and isinstance(link, ClassLink):
-        entries |= {
-            "classes": count_classes(outcome),
-            "positive_class": link.positive_class,
-            "positive_class_guessed": link.is_positive_guessed,
-            "prevalence": dict(zip(link.class_names, link.prevalence, strict=True)),
-        }
-    if isinstance(outcome, SurvivalOutcome) and isinstance(link, SurvivalLink):
-        entries |= {"events": int(outcome.events.sum()), "horizon": link.horizon}
-    return entries

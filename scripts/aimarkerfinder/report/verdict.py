@@ -1,115 +1,122 @@
-"""The first page's statements: the answer, the key decisions and the cautions."""
+"""The first page's answer, within a fixed number of words."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import dataclass
+from enum import IntEnum
 from textwrap import TextWrapper
-from typing import Any
+from typing import Any, NamedTuple
 
-from aimarkerfinder.exceptions import mark_option
-from aimarkerfinder.report.data import Evaluation, ReportData
-from aimarkerfinder.report.outcomes.base import OutcomeSections
-from aimarkerfinder.report.phrases import (
-    capitalize_first,
-    describe_outcome,
-    format_count,
-    format_decimal,
-    format_interval,
-    join_phrases,
-)
-from aimarkerfinder.report.preprocessing import list_measured_layers, list_normalization_decisions
+from aimarkerfinder.data.decisions import Decision
+from aimarkerfinder.exceptions import render_options
+from aimarkerfinder.report.cautions import BASELINE_PHRASES, get_comparison_metric, list_cautions
+from aimarkerfinder.report.data import ResultData
+from aimarkerfinder.report.evaluation import Evaluation
+from aimarkerfinder.report.phrases import capitalize_first, format_count, format_decimal, join_phrases
+from aimarkerfinder.report.preprocessing import count_layer_features
 from aimarkerfinder.report.summary import describe_signal, explain_paper_stop, list_adjustments
+from aimarkerfinder.report.wording import OutcomeWording, describe_outcome, get_metric_styles
 from aimarkerfinder.utils.formatting import format_names
+from aimarkerfinder.validation.results import LAYER_PREFIX
 
+MAX_WORD_COUNT = 120
 # Galaxy's dataset viewer clips longer lines.
 TEXT_WIDTH = 76
-BASELINE_PHRASES = {
-    "lasso": "lasso",
-    "forest_all_features": "a forest on all features",
-    "best_single_feature": "the best single feature",
-    "covariates_only": "batch and covariates alone",
-}
-MIN_STABLE_FREQUENCY = 0.5
-CALIBRATED_SLOPES = (0.8, 1.25)
-MAX_NAMED_MARKERS = 3
-MAX_DESCRIBED_COLUMNS = 3
+FILTER_TOPIC = "feature filter"
+
+
+class Priority(IntEnum):
+    """The order in which statements get the verdict's words. A `NOTE` gets none."""
+
+    ESSENTIAL, HIGH, LOW, NOTE = range(4)
+
+
+class Statement(NamedTuple):
+    """A sentence with its priority."""
+
+    text: str
+    priority: Priority = Priority.ESSENTIAL
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """The first page's paragraphs. One that does not apply is empty. They may hold option placeholders."""
+    """`headline` and `paragraphs` have at most `MAX_WORD_COUNT` words; `notes` are the statements that follow them.
+
+    The texts may hold option placeholders.
+    """
 
     headline: str
-    study: str
-    performance: str
-    comparison: str
-    decisions: list[str]
+    paragraphs: list[str]
     cautions: list[str]
-
-    @property
-    def paragraphs(self) -> list[str]:
-        """The paragraphs between the headline and the cautions."""
-        texts = (self.study, f"{self.performance} {self.comparison}".strip(), " ".join(self.decisions))
-        return [text for text in texts if text]
-
-    def map_texts(self, convert: Callable[[str], str]) -> "Verdict":
-        """Return the verdict with `convert` applied to each text."""
-        headline, study, performance, comparison = map(
-            convert, (self.headline, self.study, self.performance, self.comparison)
-        )
-        return Verdict(
-            headline, study, performance, comparison, [*map(convert, self.decisions)], [*map(convert, self.cautions)]
-        )
+    notes: list[str]
 
 
-def build_verdict(data: ReportData, sections: OutcomeSections[Any]) -> Verdict:
+def build_verdict(data: ResultData) -> Verdict:
     """Word the results in `data`."""
-    evaluation = data.evaluation if data.fitted.markers else None
-    decisions = [
-        *map(str, data.description.log.key_decisions if data.description else []),
-        *list_normalization_decisions(data.training_set),
-        *(sections.list_decisions() if data.fitted.markers else []),
-    ]
-    confirmations, warnings = _describe_column_adjustments(data)
-    return Verdict(
-        headline=_format_headline(data),
-        study=_describe_study(data),
-        performance=_describe_performance(data, sections),
-        comparison=" ".join([*_compare_baselines(evaluation, sections), *_compare_layers(data)]) if evaluation else "",
-        decisions=[*map(_end_sentence, decisions), *confirmations],
-        cautions=[*warnings, *_list_cautions(data, sections)],
-    )
+    headline = _format_headline(data)
+    paragraphs = [list(_describe_study(data)), list(_describe_performance(data))]
+    statements = [statement for paragraph in paragraphs for statement in paragraph if statement.text]
+    word_count, shown = len(headline.split()), set()
+    for statement in sorted(statements, key=lambda statement: statement.priority):
+        if statement.priority < Priority.NOTE and word_count + len(statement.text.split()) <= MAX_WORD_COUNT:
+            word_count += len(statement.text.split())
+            shown.add(statement)
+    texts = (" ".join(statement.text for statement in paragraph if statement in shown) for paragraph in paragraphs)
+    notes = [statement.text for statement in statements if statement not in shown]
+    return Verdict(headline, list(filter(None, texts)), [caution.text for caution in list_cautions(data)], notes)
 
 
-def format_verdict_text(verdict: Verdict, data: ReportData) -> str:
+def format_verdict_text(verdict: Verdict, data: ResultData) -> str:
     """Return the content of verdict.txt."""
     labels = [data.labels.get_full_label(name) for name in data.fitted.markers]
     markers = [f"Markers: {format_names(labels, len(labels))}"] if labels else []
+    cautions = (f"Caution: {text}" for text in verdict.cautions)
     wrapper = TextWrapper(TEXT_WIDTH, break_long_words=False, break_on_hyphens=False)
-    return "\n\n".join(map(wrapper.fill, [verdict.headline, *markers, *verdict.paragraphs, *verdict.cautions])) + "\n"
+    return (
+        "\n\n".join(
+            wrapper.fill(render_options(text)) for text in [verdict.headline, *verdict.paragraphs, *cautions, *markers]
+        )
+        + "\n"
+    )
 
 
-def list_performance_cautions(evaluation: Evaluation, sections: OutcomeSections[Any]) -> list[str]:
-    """Return the cautions about a model that may not beat chance, or that is miscalibrated."""
-    primary, slope = evaluation.get_estimate(sections.primary_metric), evaluation.get_estimate("calibration_slope")
-    # A few extreme values can dominate a skewed outcome's R², so its log scale decides.
-    primary = evaluation.get_estimate("r2_log") or primary
-    # The limit is judged as it is printed.
-    if primary and round(primary.low, 2) <= sections.chance_value:
-        return [
-            f"The interval of the {sections.primary_label} reaches down to {sections.chance_value:g}: these samples "
-            "don't show that the model beats chance."
-        ]
-    if slope and (slope.high < CALIBRATED_SLOPES[0] or slope.low > CALIBRATED_SLOPES[1]):
-        fault = "too extreme" if slope.value < 1 else "too moderate"
-        return [f"The predictions are {fault}: the calibration slope is {format_interval(*slope)}, and should be 1."]
-    return []
+def describe_left_out(left_out: dict[str, list[str]], prefix: str = "Left out") -> str:
+    """Count the samples in `left_out` for each reason, which is a plural noun phrase."""
+    counts = (
+        f"{len(names):,} {reason if len(names) > 1 else reason.replace('samples', 'sample', 1)}"
+        for reason, names in left_out.items()
+    )
+    return f"{prefix}: {'; '.join(counts)}." if left_out else ""
 
 
-def _end_sentence(text: str) -> str:
-    return text if text.endswith(".") else f"{text}."
+def describe_decision(decision: Decision) -> str:
+    """Return `decision` as a sentence, without its evidence."""
+    suffix = "" if decision.is_certain else " (a guess)"
+    return f"{capitalize_first(decision.topic)}: {decision.value.removesuffix('.')}{suffix}."
 
 
-def _format_headline(data: ReportData) -> str:
+def compare_baselines(evaluation: Evaluation, wording: OutcomeWording[Any]) -> str:
+    """Return how the best baseline compares with the evaluated model, by `get_comparison_metric`."""
+    metric = get_comparison_metric(evaluation, wording)
+    differences = {
+        name: item for name in BASELINE_PHRASES if (item := evaluation.get_estimate(f"{metric}_difference", name))
+    }
+    if not differences:
+        return ""
+    name = max(differences, key=lambda name: differences[name].value)
+    value = format_decimal(evaluation.estimates[name, metric].value)
+    subject = f"The best alternative, {BASELINE_PHRASES[name]}," if len(differences) > 1 else BASELINE_PHRASES[name]
+    return f"{capitalize_first(subject)} reached {value}, {_judge_difference(evaluation, metric, name)}."
+
+
+def _judge_difference(evaluation: Evaluation, metric: str, model_name: str) -> str:
+    """Word the paired difference of `model_name` to the evaluated model, by its limits as they are printed."""
+    difference = evaluation.estimates[model_name, f"{metric}_difference"]
+    if round(difference.low, 2) > 0:
+        return "which is better"
+    return "which is worse" if round(difference.high, 2) < 0 else "not clearly different"
+
+
+def _format_headline(data: ResultData) -> str:
     count = len(data.fitted.markers)
     if not data.fitted.panel:
         return f"A model on your {format_count(count, 'feature')}"
@@ -120,146 +127,83 @@ def _format_headline(data: ReportData) -> str:
     return f"{format_count(selected_count, 'marker')} {'was' if selected_count == 1 else 'were'} selected{suffix}"
 
 
-def _describe_study(data: ReportData) -> str:
-    dataset, fitted = data.training_set.dataset, data.fitted
+def _describe_study(data: ResultData) -> Iterator[Statement]:
+    training_set, fitted = data.training_set, data.fitted
+    counts = count_layer_features(training_set)
+    dataset, layer_count = training_set.dataset, len(counts)
     sample_count, subject_count = len(dataset.sample_ids), dataset.structure.subject_count
-    subjects = f" from {subject_count} subjects" if subject_count < sample_count else ""
-    layers = list_measured_layers(data.training_set)
-    features = format_count(sum(len(layer.feature_ids) for layer in layers), "usable feature")
-    sentences = [
-        f"The study has {sample_count} samples ({describe_outcome(dataset.get_outcome())}){subjects}, and "
-        f"{features}{f' in {len(layers)} layers' if len(layers) > 1 else ''}."
-    ]
+    subjects = f" from {subject_count:,} subjects" if subject_count < sample_count else ""
+    yield Statement(
+        f"The study has {sample_count:,} samples ({describe_outcome(dataset.get_outcome())}){subjects} and "
+        f"{format_count(sum(counts.values()), 'usable feature')}"
+        f"{f' in {layer_count} layers' if layer_count > 1 else ''}."
+    )
+    yield Statement(describe_left_out(data.log.left_out_samples))
+    guesses = [item for item in data.log.decisions if not item.is_certain and item.setting == "positive_class"]
+    for decision in [*data.log.key_decisions, *guesses, *data.model_decisions]:
+        priority = Priority.ESSENTIAL if decision.topic == FILTER_TOPIC else Priority.LOW
+        yield Statement(describe_decision(decision), priority if decision.is_certain else Priority.HIGH)
     if not fitted.panel:
-        return f"{sentences[0]} The model's features are your own list, so they were not selected here."
-    included = [data.labels.get_short_label(name) for name in data.training_set.included_features]
-    sentences.append(describe_signal(fitted.panel, fitted.model.outcome_kind, included))
-    if adjustments := list_adjustments(data.training_set):
-        sentences.append(f"The test adjusts for {join_phrases(adjustments)}.")
-    if len(fitted.markers) > len(included):
-        sentences.append(_describe_tiers(data))
-    return " ".join(sentences)
+        yield Statement("The model's features are your own list.")
+        return
+    included = [data.labels.get_short_label(name) for name in training_set.included_features]
+    yield Statement(describe_signal(fitted.panel, fitted.model.outcome_kind, included, list_adjustments(training_set)))
+    if harmless := [item.column for item in data.column_adjustments if item.has_signal]:
+        yield Statement(f"The signal survives adjusting for {format_names(harmless, 4)}.", Priority.HIGH)
+    if selected := [name for name in fitted.markers if name not in training_set.included_features]:
+        count = sum(map(data.marker_table.is_confirmed, selected))
+        subject = {0: "No marker is", len(selected): "Each marker is", 1: "One marker is"}.get(
+            count, f"{count} markers are"
+        )
+        yield Statement(f"{subject} confirmed (significant alone).", Priority.HIGH)
 
 
-def _describe_tiers(data: ReportData) -> str:
-    marker_count = len(data.fitted.markers)
-    confirmed_count = sum(map(data.marker_table.is_confirmed, data.fitted.markers))
-    if marker_count == 1:
-        negation = "" if confirmed_count else " not"
-        return f"The marker is{negation} confirmed: it is{negation} significant on its own."
-    if not confirmed_count:
-        return "No marker is confirmed, that is significant on its own; they only support the prediction together."
-    if confirmed_count == marker_count:
-        return "All markers are confirmed: each is significant on its own."
-    return (
-        f"{confirmed_count} of the markers {'is' if confirmed_count == 1 else 'are'} confirmed, that is significant "
-        f"alone; the {'other only supports' if marker_count - confirmed_count == 1 else 'others only support'} the "
-        "prediction."
-    )
-
-
-def _describe_performance(data: ReportData, sections: OutcomeSections[Any]) -> str:
+def _describe_performance(data: ResultData) -> Iterator[Statement]:
+    evaluation, wording = data.evaluation, data.wording
     if not data.fitted.markers:
-        return " ".join(explain_paper_stop(data.marker_table.panel)) or (
-            "So there is no panel and no formula. That does not prove that there is no association: a weak marker "
-            "needs more subjects to stand out among this many features. The candidates below are the top of a ranking "
-            "that noise alone could give."
+        yield Statement(
+            " ".join(explain_paper_stop(data.marker_table.panel))
+            or "So there is no formula. A weak marker may still exist, but would need more subjects to stand out among "
+            "this many features. Noise alone could give the candidates below."
         )
-    if not (data.evaluation and data.results):
-        return "The model was not validated, so nothing here says how well it will do on new samples."
-    design = "On samples that were held out from every step"
-    if data.holds_out_batches:
-        design = (
-            f"On whole batches (sites) that were held out from every step, each of {data.results.fold_count} in turn"
-        )
-    text = (
-        f"{design}, the formula reached {sections.describe_performance(data.evaluation)} Brackets give 95 % intervals."
+        return
+    if not evaluation:
+        yield Statement("The model was not validated, so nothing here says how well it will do on new samples.")
+        return
+    unit = "sites" if evaluation.holds_out_batches else "samples"
+    yield Statement(f"On held-out {unit}, the formula reached {wording.describe_primary(evaluation)}.")
+    yield Statement(_describe_batch_ranges(evaluation, wording))
+    yield Statement(wording.describe_performance(evaluation), Priority.HIGH)
+    metric = get_comparison_metric(evaluation, wording)
+    if metric != wording.primary_metric:
+        value = format_decimal(evaluation.estimates[evaluation.model_name, metric].value)
+        yield Statement(f"The outcome differs by batch; within batches the {wording.primary_label} was {value}.")
+    yield Statement(compare_baselines(evaluation, wording), Priority.LOW)
+    yield Statement(_compare_layers(evaluation, metric))
+    if test := evaluation.get_estimate("permutation_p"):
+        yield Statement(f"A permutation test of the whole pipeline gave p = {test.value:.3g}.", Priority.HIGH)
+
+
+def _describe_batch_ranges(evaluation: Evaluation, wording: OutcomeWording[Any]) -> str:
+    ranges = [
+        f"{get_metric_styles()[metric].label} from {format_decimal(min(values))} to {format_decimal(max(values))}"
+        for metric in wording.batch_metrics
+        if (values := evaluation.list_batch_values(metric)) and not get_metric_styles()[metric].has_units
+    ]
+    return f"The sites ranged in {join_phrases(ranges)}." if ranges else ""
+
+
+def _compare_layers(evaluation: Evaluation, metric: str) -> str:
+    """Compare the formula with the best layer alone, as the table of layers does."""
+    differences = {
+        name: difference.value
+        for name in evaluation.model_names
+        if name.startswith(LAYER_PREFIX) and (difference := evaluation.get_estimate(f"{metric}_difference", name))
+    }
+    if not differences:
+        return ""
+    name = max(differences, key=differences.__getitem__)
+    return (
+        f"The best layer alone, '{name.removeprefix(LAYER_PREFIX)}', reached "
+        f"{format_decimal(evaluation.estimates[name, metric].value)}, {_judge_difference(evaluation, metric, name)}."
     )
-    if test := data.evaluation.get_estimate("permutation_p"):
-        text += f" A permutation test of the whole pipeline gave p = {test.value:.3g}."
-    return text
-
-
-def _compare_baselines(evaluation: Evaluation, sections: OutcomeSections[Any]) -> list[str]:
-    values, equals = [], []
-    for name, phrase in BASELINE_PHRASES.items():
-        if interval := evaluation.get_estimate(sections.primary_metric, name):
-            values.append(f"{phrase} {format_decimal(interval.value)}")
-        difference = evaluation.get_estimate(f"{sections.primary_metric}_difference", name)
-        if difference and difference.low <= 0 <= difference.high:
-            equals.append(phrase)
-    if not values:
-        return []
-    sentences = [f"The {sections.primary_label} of other methods on the same folds: {'; '.join(values)}."]
-    if equals:
-        subject = "each" if len(equals) == len(values) > 1 else join_phrases(equals)
-        sentences.append(f"Within the uncertainty, {subject} may be as good as the formula.")
-    return sentences
-
-
-def _compare_layers(data: ReportData) -> list[str]:
-    if not data.results or data.results.layers.empty:
-        return []
-    layers = data.results.layers
-    best = layers[layers.is_best].iloc[0]
-    gaining = [f"'{name}'" for name in layers.layer[layers.gain_low > 0]]
-    gain = f"adding {' or '.join(gaining)} improves on it" if gaining else "no other layer is shown to add to it"
-    return [f"The best layer alone is '{best.layer}' ({format_decimal(best.value)}); {gain}."]
-
-
-def _describe_column_adjustments(data: ReportData) -> tuple[list[str], list[str]]:
-    """Return a sentence on the columns whose adjustment changes nothing, and a caution for each of the others."""
-    harmless, cautions = [], []
-    for item in data.column_adjustments:
-        if item.is_inseparable:
-            finding = "so closely that their effects can't be told apart"
-        elif not item.has_signal:
-            finding = f"and the signal does not survive adjusting for it (p = {item.signal_p_value:.2f})"
-        elif item.lost_markers:
-            labels = map(data.labels.get_short_label, item.lost_markers)
-            finding = f"and adjusting for it leaves the signal, but not {format_names(labels, MAX_NAMED_MARKERS)}"
-        else:
-            harmless.append(item.column)
-            continue
-        cautions.append(f"'{item.column}' is associated with the outcome, {finding}.")
-    if len(cautions) > MAX_DESCRIBED_COLUMNS:
-        cautions[MAX_DESCRIBED_COLUMNS:] = ["The section on the samples has more such columns."]
-    if cautions:
-        cautions = [f"{' '.join(cautions)} Name a confounder in {mark_option('covariates')} to select beyond it."]
-    if not harmless:
-        return [], cautions
-    verb, pronoun = ("is", "it") if len(harmless) == 1 else ("are", "each")
-    return [
-        f"{format_names(harmless)} {verb} associated with the outcome, but the signal survives adjusting for "
-        f"{pronoun}, and no marker loses its significance."
-    ], cautions
-
-
-def _list_cautions(data: ReportData, sections: OutcomeSections[Any]) -> list[str]:
-    fitted, cautions = data.fitted, []
-    if shortage := sections.describe_small_size(data.training_set.dataset):
-        cautions.append(f"{shortage} Any result is tentative, and needs a larger study.")
-    has_selected = len(fitted.markers) > len(data.training_set.included_features)
-    if has_selected and fitted.panel and fitted.panel.verdict == "no signal":
-        cautions.append("The signal test was not passed, so the selected markers may be chance.")
-    if data.evaluation and data.results and fitted.markers:
-        cautions += list_performance_cautions(data.evaluation, sections)
-        metric = f"{sections.primary_metric}_difference"
-        differences = {phrase: data.evaluation.get_estimate(metric, name) for name, phrase in BASELINE_PHRASES.items()}
-        if better := [phrase for phrase, difference in differences.items() if difference and difference.low > 0]:
-            cautions.append(f"{capitalize_first(join_phrases(better))} did better than the formula, beyond chance.")
-        frequencies = data.marker_table.frequencies
-        unstable = [
-            data.labels.get_short_label(name)
-            for name in fitted.markers
-            if frequencies.get(name, 0) < MIN_STABLE_FREQUENCY
-        ]
-        if unstable and fitted.panel:
-            cautions.append(
-                "The panel is unstable: fewer than half of the folds chose "
-                f"{format_names(unstable, MAX_NAMED_MARKERS)}. Another cohort would likely give other markers."
-            )
-        notes = data.results.batches.dropna(subset="note").drop_duplicates("batch")
-        if remarks := [f"'{row.batch}' has {row.note}" for row in notes.itertuples() if row.note]:
-            cautions.append(f"Of the batches, {join_phrases(remarks)}.")
-    return cautions + (data.description.log.cautions if data.description else [])

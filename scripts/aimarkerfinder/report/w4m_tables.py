@@ -20,7 +20,8 @@ def format_variable_metadata(training_set: TrainingSet, panel: Panel, descriptio
     """Return each feature's annotations, followed by its rank, its score and whether it is a marker."""
     headings, annotations = ["variableMetadata"], {name: list[str]() for name in _list_measured_features(training_set)}
     if description:
-        headings, annotations = description.headings, description.annotations
+        headings = description.headings
+        annotations = {name: description.get_annotations(name) for name in description.feature_ids}
     results = {
         candidate.feature: [
             rank,

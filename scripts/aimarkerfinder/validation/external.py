@@ -9,9 +9,6 @@ import pandas as pd
 
 from aimarkerfinder.data import Dataset
 from aimarkerfinder.data.structure import factorize
-from aimarkerfinder.exceptions import mark_option
-from aimarkerfinder.models.links import ClassLink
-from aimarkerfinder.outcomes import CategoricalOutcome
 from aimarkerfinder.pipeline.fitted import FittedPipeline, PredictionResult
 from aimarkerfinder.validation.diagnostics import Diagnostics, compute_diagnostics
 from aimarkerfinder.validation.scoring import ScoredPredictions, take_prediction
@@ -38,9 +35,9 @@ class ExternalValidation:
         return tabulate_confusion(self._models)
 
     @cached_property
-    def diagnostics(self) -> Diagnostics | None:
+    def diagnostics(self) -> Diagnostics:
         """The data of the ROC, calibration and other plots."""
-        return compute_diagnostics(self.scored, self.target_precision) if self.scored else None
+        return compute_diagnostics(self.scored, self.target_precision) if self.scored else {}
 
     @property
     def _models(self) -> dict[str, ScoredPredictions]:
@@ -60,14 +57,14 @@ def score_cohort(
     subjects = factorize(dataset.design.subjects or dataset.sample_ids)
     masks = {
         "samples of the training set, or of its subjects": np.isin(subjects, subjects[result.is_training_sample]),
-        f"samples whose subject is named as one of the training set (if they are other people, set "
-        f"{mark_option('subject_column')} to 'none')": result.is_training_subject,
+        "samples of the training set's subjects": result.is_training_subject,
         "reference samples, or samples of their subjects": np.isin(subjects, subjects[result.is_reference]),
         "samples that can't be predicted": ~result.is_predicted,
         "samples without an outcome": ~outcome.is_known,
     }
-    if isinstance(link, ClassLink) and isinstance(outcome, CategoricalOutcome):
-        masks["samples whose class the model doesn't know"] = ~np.isin(outcome.classes, link.class_names)
+    if outcome.has_classes:
+        is_known_class = np.isin(outcome.class_names, link.get_class_names())
+        masks["samples whose class the model doesn't know"] = ~is_known_class[outcome.levels]
     left_out, is_scored = {}, np.ones(len(subjects), dtype=bool)
     for reason, mask in masks.items():
         if names := list(itertools.compress(dataset.sample_ids, mask & is_scored)):
@@ -82,5 +79,6 @@ def score_cohort(
             subjects[rows],
             folds=np.zeros_like(rows),
             prevalence=settings.classify.prevalence,
+            samples=rows,
         )
     return ExternalValidation(predictor_name, scored, left_out, settings.validate.target_precision)

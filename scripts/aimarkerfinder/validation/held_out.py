@@ -1,13 +1,10 @@
 """The table of every held-out prediction."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from aimarkerfinder.models.link_fitting import RISK_GROUP_NAMES
-from aimarkerfinder.models.links import ClassLink, SurvivalLink
 from aimarkerfinder.validation.results import Validation
 from aimarkerfinder.validation.scoring import ScoredPredictions
 
@@ -24,10 +21,12 @@ def tabulate_held_out(validation: Validation, models: Mapping[str, ScoredPredict
             "model": name,
             "repeat": scored.folds // fold_count + 1,
             "fold": scored.folds % fold_count + 1,
-            **_get_prediction_columns(scored),
+            **scored.link.to_columns(scored.prediction),
         }
         if validation.fold_batches:
             columns["batch"] = np.array(validation.fold_batches, dtype=object)[scored.folds]
+        if (cutoffs := scored.prediction.cutoffs) is not None:
+            columns |= {f"cutoff_{name}": cutoffs[:, index] for index, name in enumerate(scored.link.get_class_names())}
         tables.append(pd.DataFrame(columns))
     return pd.concat(tables, ignore_index=True)
 
@@ -35,18 +34,3 @@ def tabulate_held_out(validation: Validation, models: Mapping[str, ScoredPredict
 def count_folds(validation: Validation) -> int:
     """Return the number of folds in one repeat."""
     return len(validation.folds) // validation.settings.validate.repeats
-
-
-def _get_prediction_columns(scored: ScoredPredictions) -> dict[str, Any]:
-    prediction, link = scored.prediction, scored.link
-    if isinstance(link, ClassLink):
-        probabilities = {f"p_{name}": prediction.values[:, index] for index, name in enumerate(link.class_names)}
-        return {"predicted": np.array(link.class_names, dtype=object)[prediction.labels], **probabilities}
-    if isinstance(link, SurvivalLink):
-        return {
-            "risk_score": prediction.values[:, 0],
-            "risk_group": np.array(RISK_GROUP_NAMES, dtype=object)[prediction.labels],
-            "survival_probability": prediction.survival_probabilities,
-        }
-    low, high = (np.nan, np.nan) if prediction.intervals is None else prediction.intervals.T
-    return {"predicted": prediction.values[:, 0], "low": low, "high": high}

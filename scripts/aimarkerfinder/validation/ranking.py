@@ -29,15 +29,21 @@ class RankingResult:
 
 
 def compute_ranking(
-    risks: Float64Array, order: IntArray, is_event: BoolArray, folds: IntArray, comparisons: IntArray
+    risks: Float64Array,
+    order: IntArray,
+    is_event: BoolArray,
+    folds: IntArray,
+    comparisons: IntArray,
+    strata: IntArray | None = None,
 ) -> RankingResult:
-    """Average the concordance over `folds`, for each index in `comparisons`.
+    """Average the concordance over `folds`, for each index in `comparisons`. Pairs lie within `strata`.
 
     All arrays are (row_count,). The first three are those of `count_concordant_pairs`.
     """
     fold_count, comparison_count = int(folds.max()) + 1, int(comparisons.max()) + 1
     groups = comparisons * fold_count + folds
-    concordant_counts, pair_counts = count_concordant_pairs(risks, order, is_event, groups)
+    cells = groups if strata is None else groups * (strata.max() + 1) + strata
+    concordant_counts, pair_counts = count_concordant_pairs(risks, order, is_event, cells)
     group_totals = np.bincount(groups, pair_counts, comparison_count * fold_count)
     usable_counts = np.count_nonzero(group_totals.reshape(comparison_count, fold_count), axis=1)
     divisors = np.maximum(group_totals[groups] * usable_counts[comparisons], 1)

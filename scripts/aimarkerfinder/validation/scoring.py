@@ -8,9 +8,8 @@ import numpy as np
 
 from aimarkerfinder.analysis.intervals import CROSS_VALIDATION_VARIANCE_FACTOR
 from aimarkerfinder.data import Outcome
-from aimarkerfinder.models.link_fitting import apply_prevalence
-from aimarkerfinder.models.links import ClassLink, Link, Prediction
-from aimarkerfinder.outcomes import CategoricalOutcome
+from aimarkerfinder.models.links import Link, Prediction
+from aimarkerfinder.models.outcome_type import get_outcome_type
 from aimarkerfinder.utils.arrays import BoolArray, Float64Array, IntArray
 
 
@@ -28,6 +27,8 @@ class ScoredPredictions:
         The positive class's proportion at which metrics of probabilities are computed; 0 takes the rows' own.
     samples : (row_count,)
         An index shared by the repeats of one sample; None if each sample has one row.
+    strata : (row_count,)
+        If given, the primary metric compares only rows that share an index in it.
     """
 
     prediction: Prediction
@@ -37,6 +38,7 @@ class ScoredPredictions:
     folds: IntArray
     prevalence: float = 0.0
     samples: IntArray | None = None
+    strata: IntArray | None = None
 
     @property
     def is_cross_validated(self) -> bool:
@@ -48,18 +50,16 @@ class ScoredPredictions:
         """The factor by which a metric's variance exceeds that on a separate test set."""
         return CROSS_VALIDATION_VARIANCE_FACTOR if self.is_cross_validated else 1.0
 
-    @property
-    def class_link(self) -> ClassLink:
-        """The link of a categorical outcome."""
-        assert isinstance(self.link, ClassLink)
-        return self.link
-
     @cached_property
     def labels(self) -> IntArray:
-        """Each row's true class, as an index into the link's `class_names`. The rows may lack some of those."""
-        assert isinstance(self.outcome, CategoricalOutcome)
-        indices = np.array([self.class_link.class_names.index(name) for name in self.outcome.class_names])
-        return indices[self.outcome.labels]
+        """Each row's true class, as an index into the link's classes. The rows may lack some of those."""
+        indices = np.array([self.link.get_class_names().index(name) for name in self.outcome.class_names])
+        return indices[self.outcome.levels]
+
+    @cached_property
+    def sample_indices(self) -> IntArray:
+        """Each row's sample, numbered from 0."""
+        return np.arange(len(self.folds)) if self.samples is None else np.unique(self.samples, return_inverse=True)[1]
 
     @property
     def predicted_labels(self) -> IntArray:
@@ -70,14 +70,8 @@ class ScoredPredictions:
     @cached_property
     def weights(self) -> Float64Array:
         """A weight per row, with a mean of 1, that gives the positive class `prevalence`."""
-        if not (self.prevalence and isinstance(self.link, ClassLink)):
-            return np.ones(len(self.folds))
-        positive_index = self.link.positive_index
-        proportions = np.bincount(self.labels, minlength=self.link.output_count) / len(self.labels)
-        expected = apply_prevalence(
-            proportions, positive_index, self.prevalence if 0 < proportions[positive_index] < 1 else 0
-        )
-        return expected[self.labels] / proportions[self.labels]
+        compute_weights = get_outcome_type(self.outcome.kind).metrics.compute_weights
+        return np.asarray(compute_weights(self) if self.prevalence and compute_weights else np.ones(len(self.folds)))
 
     @cached_property
     def subject_count(self) -> float:
@@ -103,6 +97,7 @@ class ScoredPredictions:
             subjects=self.subjects[rows],
             folds=self.folds[rows],
             samples=None if self.samples is None else self.samples[rows],
+            strata=None if self.strata is None else self.strata[rows],
         )
 
 

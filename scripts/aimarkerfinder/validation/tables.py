@@ -2,20 +2,23 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from scipy.special import chdtrc
 
 from aimarkerfinder.analysis.intervals import Estimate, compute_wilson_limits
-from aimarkerfinder.models.links import ClassLink, Link
-from aimarkerfinder.outcomes import CategoricalOutcome
+from aimarkerfinder.data import Dataset
+from aimarkerfinder.models.links import Link
 from aimarkerfinder.pipeline.fitted import FittedPipeline
+from aimarkerfinder.stats.columns import compute_group_means
+from aimarkerfinder.stats.residualization import Residualizer
+from aimarkerfinder.utils.arrays import BoolArray, IntArray
 from aimarkerfinder.validation.diagnostics import Diagnostics, compute_diagnostics
 from aimarkerfinder.validation.held_out import count_folds, tabulate_held_out
-from aimarkerfinder.validation.metrics import get_metrics
-from aimarkerfinder.validation.metrics.base import PrimaryScore, estimate_difference
+from aimarkerfinder.validation.metrics import PrimaryScore, estimate_difference, estimate_for_new_batch, get_metrics
 from aimarkerfinder.validation.pooling import FoldPool
 from aimarkerfinder.validation.results import COVARIATE_MODELS, FORMULA, LAYER_PREFIX, Validation
 from aimarkerfinder.validation.scoring import ScoredPredictions
@@ -27,15 +30,30 @@ PERFORMANCE_COLUMNS = ["model", "metric", *Estimate._fields, "note"]
 PANEL_FREE_MODELS = ("lasso", "best_single_feature", "covariates_only", "rfe", "boruta", "svm_embedding")
 PANEL_FREE_SUFFIX = "_all_features"
 NO_PANEL_NOTE = "no such model: the panel is empty, and each fold used its best candidates"
+NEW_BATCH_NOTE = "the interval is for a new batch"
+WITHIN_BATCHES_SUFFIX = "_within_batches"
+BATCH_SIGNIFICANCE = 0.05
 TIE_TOLERANCE = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
 class ValidationResults:
-    """The tables of `validation`, each computed on first use. `link` is that of the validated model."""
+    """The tables of `validation`, each computed on first use.
+
+    Attributes
+    ----------
+    link
+        That of the validated model.
+    batch_indices : (sample_count,)
+        Given if the outcome differs between the batches, so that the models are also compared within them.
+    layer_masks
+        For each layer that some samples lack, whether each sample has it.
+    """
 
     validation: Validation
     link: Link
+    batch_indices: IntArray | None = None
+    layer_masks: dict[str, BoolArray] = field(default_factory=dict)
 
     @property
     def primary_metric(self) -> str:
@@ -59,23 +77,21 @@ class ValidationResults:
 
     @cached_property
     def models(self) -> dict[str, ScoredPredictions]:
-        """The models that every fold could fit. Those with covariates are scored on the samples that have them."""
+        """The models that every fold could fit, each on the samples that have its covariates or its layer."""
         folds = self.validation.folds
         names = [name for name in folds[0].models if all(name in fold.models for fold in folds)]
         models = {name: self._pool.score([fold.models[name] for fold in folds]) for name in names}
         if not self.validation.has_covariates.all() and models.keys() >= set(COVARIATE_MODELS):
-            rows = np.flatnonzero(self.validation.has_covariates[self._pool.rows])
-            models |= {name: models[name].take(rows) for name in COVARIATE_MODELS}
-            models[COMPLETE_CASE_FORMULA] = models[FORMULA].take(rows)
-        return models
+            models[COMPLETE_CASE_FORMULA] = models[FORMULA]
+        return {name: self._restrict_samples(scored, name) for name, scored in models.items()}
 
     @cached_property
     def performance(self) -> pd.DataFrame:
         """Each model's metrics, and the formula's in each held-out batch, in `PERFORMANCE_COLUMNS`."""
         rows: list[tuple[object, ...]] = []
-        for name, scored in self.models.items():
-            estimates = _estimate_metrics(scored, self._primary_scores[name]) | self._compare_model(name)
-            rows += [(name, metric, *estimate, self._get_note(name)) for metric, estimate in estimates.items()]
+        for name in self.models:
+            for metric, estimate in self._estimate_model(name).items():
+                rows.append((name, metric, *estimate, self._get_note(name, metric)))
         for batch, _, metric, *estimate, note in self.batches.itertuples(index=False):
             rows.append((BATCH_PREFIX + batch, metric, *estimate, note or self._get_note(FORMULA)))
         return pd.DataFrame(rows, columns=PERFORMANCE_COLUMNS)
@@ -116,25 +132,6 @@ class ValidationResults:
         return pd.DataFrame(rows, columns=["batch", "samples", "metric", *Estimate._fields, "note"])
 
     @cached_property
-    def layers(self) -> pd.DataFrame:
-        """The primary metric of each layer alone, and its `gain` when it is added to the best layer."""
-        scores = {
-            name.removeprefix(LAYER_PREFIX): score
-            for name, score in self._primary_scores.items()
-            if name.startswith(LAYER_PREFIX) and score
-        }
-        best, rows = max(scores, key=lambda layer: scores[layer].estimate.value, default=""), []
-        for layer, score in scores.items():
-            gain = Estimate(np.nan)
-            if layer != best:
-                first, second = sorted([layer, best])
-                scored = self._pool.score([fold.layer_pairs[first][second] for fold in self.validation.folds])
-                if together := get_metrics(scored.outcome).compute_primary(scored):
-                    gain = estimate_difference(scored, together, scores[best])
-            rows.append((layer, layer == best, *score.estimate, *gain))
-        return pd.DataFrame(rows, columns=["layer", "is_best", *Estimate._fields, "gain", "gain_low", "gain_high"])
-
-    @cached_property
     def diagnostics(self) -> Diagnostics:
         """The formula's curves."""
         return compute_diagnostics(self.models[FORMULA], self.validation.settings.validate.target_precision)
@@ -164,47 +161,100 @@ class ValidationResults:
         rows = self.performance.itertuples(index=False)
         return {(model, metric): Estimate(*estimate) for model, metric, *estimate, _ in rows}
 
-    def _is_on_complete_cases(self, name: str) -> bool:
-        return COMPLETE_CASE_FORMULA in self.models and name in (*COVARIATE_MODELS, COMPLETE_CASE_FORMULA)
+    @cached_property
+    def _stratified_scores(self) -> dict[str, PrimaryScore | None]:
+        return {name: self._score_within_batches(scored) for name, scored in self.models.items()}
 
-    def _compare_model(self, name: str) -> dict[str, Estimate]:
-        """Return a model's mean number of features, with its difference to the formula or the permutation test."""
-        validation = self.validation
-        stored_name = FORMULA if name == COMPLETE_CASE_FORMULA else name
-        estimates = {
-            "features": Estimate(float(np.mean([fold.models[stored_name].feature_count for fold in validation.folds])))
-        }
-        reference_name = COMPLETE_CASE_FORMULA if self._is_on_complete_cases(name) else FORMULA
-        score, reference = self._primary_scores[name], self._primary_scores[reference_name]
-        if name != reference_name and score and reference:
-            estimates[f"{self.primary_metric}_difference"] = estimate_difference(self.models[name], score, reference)
+    def _score_within_batches(self, scored: ScoredPredictions) -> PrimaryScore | None:
+        if self.batch_indices is None:
+            return None
+        return get_metrics(scored.outcome).compute_primary(replace(scored, strata=self.batch_indices[scored.samples]))
+
+    def _get_sample_mask(self, name: str) -> BoolArray | None:
+        """Return the samples on which the model `name` is scored; None for all."""
+        if name in (*COVARIATE_MODELS, COMPLETE_CASE_FORMULA):
+            return None if self.validation.has_covariates.all() else self.validation.has_covariates
+        return self.layer_masks.get(name.removeprefix(LAYER_PREFIX)) if name.startswith(LAYER_PREFIX) else None
+
+    def _restrict_samples(self, scored: ScoredPredictions, name: str) -> ScoredPredictions:
+        mask = self._get_sample_mask(name)
+        return scored if mask is None else scored.take(np.flatnonzero(mask[scored.samples]))
+
+    def _estimate_model(self, name: str) -> dict[str, Estimate]:
+        """Return a model's metrics, its mean number of features, and its differences to the formula."""
+        validation, scored, primary = self.validation, self.models[name], self.primary_metric
+        metrics, is_formula = get_metrics(scored.outcome), name in (FORMULA, COMPLETE_CASE_FORMULA)
+        estimates = _estimate_metrics(scored, self._primary_scores[name])
+        if validation.fold_batches and primary in estimates:
+            batches = (scored.take(np.flatnonzero(scored.folds == fold)) for fold in np.unique(scored.folds))
+            values = [score.estimate.value for score in map(metrics.compute_primary, batches) if score]
+            estimates[primary] = estimate_for_new_batch(estimates[primary], values, metrics.is_proportion)
+        counts = [fold.models[FORMULA if is_formula else name].feature_count for fold in validation.folds]
+        estimates["features"] = Estimate(float(np.mean(counts)))
+        formula = self._restrict_samples(self.models[FORMULA], name)
+        for metric, scores, compute_score in (
+            (primary, self._primary_scores, metrics.compute_primary),
+            (primary + WITHIN_BATCHES_SUFFIX, self._stratified_scores, self._score_within_batches),
+        ):
+            if score := scores[name]:
+                estimates.setdefault(metric, score.estimate)
+                reference = scores[FORMULA] if formula is self.models[FORMULA] else compute_score(formula)
+                if reference and not is_formula:
+                    estimates[f"{metric}_difference"] = estimate_difference(scored, score, reference)
         if name == FORMULA and validation.permuted_scores:
             observed = replace(self._pool, folds=validation.folds[: self.fold_count]).compute_permutation_statistic()
             is_as_high = np.r_[observed, validation.permuted_scores] >= observed - TIE_TOLERANCE
             estimates["permutation_p"] = Estimate(float(is_as_high.mean()))
         return estimates
 
-    def _get_note(self, name: str) -> str:
+    def _get_note(self, name: str, metric: str = "") -> str:
         notes = []
         if not (self.validation.markers or name in PANEL_FREE_MODELS or name.endswith(PANEL_FREE_SUFFIX)):
             notes.append(NO_PANEL_NOTE)
-        if self._is_on_complete_cases(name):
-            notes.append(f"on the {self.validation.has_covariates.sum()} samples that have all covariates")
+        if (mask := self._get_sample_mask(name)) is not None:
+            requirement = "the layer" if name.startswith(LAYER_PREFIX) else "all covariates"
+            notes.append(f"on the {mask.sum()} samples that have {requirement}")
+        if self.validation.fold_batches and metric == self.primary_metric:
+            notes.append(NEW_BATCH_NOTE)
         return "; ".join(notes)
 
 
-def compute_validation_results(validation: Validation, fitted: FittedPipeline) -> ValidationResults:
-    """Return the tables of `validation`, which is that of `fitted`."""
-    return ValidationResults(validation, fitted.model.link)
+def compute_validation_results(
+    validation: Validation, fitted: FittedPipeline, dataset: Dataset | None = None
+) -> ValidationResults:
+    """Return the tables of `validation`, which is that of `fitted`. `dataset` gives the samples' batches and layers."""
+    if dataset is None:
+        return ValidationResults(validation, fitted.model.link)
+    rows = pd.Index(dataset.sample_ids).get_indexer(validation.sample_ids)
+    is_stratified = not validation.fold_batches and _test_batch_association(dataset) <= BATCH_SIGNIFICANCE
+    masks = zip(dataset.layer_names, dataset.has_layer[rows].T, strict=True)
+    return ValidationResults(
+        validation,
+        fitted.model.link,
+        dataset.structure.batches[rows] if is_stratified else None,
+        {layer: mask for layer, mask in masks if not mask.all()},
+    )
+
+
+def _test_batch_association(dataset: Dataset) -> float:
+    """Return the p-value of the score test of the outcome against the batch; for classes, Pearson's chi-square."""
+    rows = dataset.structure.first_replicates
+    batches = np.unique(dataset.structure.batches[rows], return_inverse=True)[1]
+    basis = Residualizer.from_columns(dataset.get_outcome().scores[rows]).basis
+    statistic = len(rows) * np.bincount(batches) @ (compute_group_means(basis, batches) ** 2).sum(axis=1)
+    return float(chdtrc(batches.max() * basis.shape[1], statistic)) if batches.any() else 1.0
 
 
 def tabulate_performance(models: Mapping[str, ScoredPredictions]) -> pd.DataFrame:
-    """Return each metric that the rows of each of `models` allow, in `PERFORMANCE_COLUMNS`."""
-    rows = [
-        (name, metric, *estimate, "")
-        for name, scored in models.items()
-        for metric, estimate in _estimate_metrics(scored, get_metrics(scored.outcome).compute_primary(scored)).items()
-    ]
+    """Return the metrics of each of `models`, with their differences to the first, in `PERFORMANCE_COLUMNS`."""
+    rows, scores = [], []
+    for name, scored in models.items():
+        metrics = get_metrics(scored.outcome)
+        scores.append(score := metrics.compute_primary(scored))
+        estimates = _estimate_metrics(scored, score)
+        if len(scores) > 1 and score and scores[0]:
+            estimates[f"{metrics.primary_name}_difference"] = estimate_difference(scored, score, scores[0])
+        rows += [(name, metric, *estimate, "") for metric, estimate in estimates.items()]
     return pd.DataFrame(rows, columns=PERFORMANCE_COLUMNS)
 
 
@@ -212,10 +262,8 @@ def tabulate_confusion(models: Mapping[str, ScoredPredictions], repeat_count: in
     """Count the predicted classes. `samples` is the mean over the repeats, and `share` is within the true class."""
     rows = []
     for name, scored in models.items():
-        if not isinstance(scored.link, ClassLink):
-            continue
-        class_names = scored.link.class_names
-        for label in np.unique(scored.labels):
+        class_names = scored.link.get_class_names()
+        for label in np.unique(scored.labels) if class_names else ():
             is_member = scored.labels == label
             counts = np.bincount(scored.predicted_labels[is_member], minlength=len(class_names))
             proportions = counts / counts.sum()
@@ -232,6 +280,6 @@ def _estimate_metrics(scored: ScoredPredictions, score: PrimaryScore | None) -> 
 
 
 def _explain_missing_score(scored: ScoredPredictions) -> str:
-    if isinstance(scored.outcome, CategoricalOutcome):
+    if scored.outcome.has_classes:
         return f"only class '{scored.outcome.class_names[0]}'"
     return "too few samples with different outcomes"

@@ -77,7 +77,7 @@ class ClassEffects(EffectEstimator):
         return encode_one_hot(self.design.outcome.levels)
 
     def _regress(self, values: Float64Array) -> LinearFits:
-        """The coefficients are the differences to the first class."""
+        """Regress each feature on the classes. The coefficients are the differences to the first class."""
         return fit_least_squares(values, list(self._indicators.T[1:, :, None]), self.design)
 
     def _compute_class_means(self, values: Float64Array) -> Float64Array:

@@ -7,9 +7,9 @@ from scipy.sparse import csr_array, hstack, vstack
 from scipy.special import chdtrc
 
 from aimarkerfinder.analysis.intervals import Z_95
-from aimarkerfinder.analysis.kaplan_meier import compute_kaplan_meier
 from aimarkerfinder.analysis.likelihood import Refit, maximize_likelihood
 from aimarkerfinder.analysis.regression import RegressionDesign, encode_sparse
+from aimarkerfinder.outcome_types.survival.kaplan_meier import compute_kaplan_meier
 from aimarkerfinder.outcomes import SurvivalOutcome
 from aimarkerfinder.utils.arrays import Float64Array, IntArray
 

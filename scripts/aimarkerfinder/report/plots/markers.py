@@ -1,41 +1,46 @@
 """Plots of the candidates and the samples from which they were selected."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
-from aimarkerfinder.report.data import ReportData
+from aimarkerfinder.report.data import ResultData
 from aimarkerfinder.report.labels import shorten_name
+from aimarkerfinder.report.phrases import format_decimal
 from aimarkerfinder.report.plots.canvas import (
     BLUE,
     FIGURE_WIDTH,
     GREY,
     MAX_LABEL_LENGTH,
+    REFERENCE_LINE,
+    VERMILION,
     Margins,
     create_canvas,
+    create_legend_entry,
     estimate_text_width,
-    get_style,
     label_raw_units,
     wrap_name,
 )
 from aimarkerfinder.report.plots.groups import MAX_POINTS, SampleGroups, subsample_rows
 from aimarkerfinder.stats.columns import standardize
-from aimarkerfinder.utils.arrays import Float64Array
 from aimarkerfinder.utils.random import create_rng
 
 MIN_BARS, MAX_BARS = 20, 50
 MAX_PANELS = 12
 MAX_PANEL_TICKS = 3
-MAX_BATCHES_IN_LEGEND = 16
 ROW_HEIGHT = 0.135
 MAX_HEATMAP_SD = 2.5
+MAX_FDR, MIN_P_VALUE = 0.05, 1e-300
+VOLCANO_GRID = (200, 60)
 
 
-def draw_scores(data: ReportData) -> Figure:
+def draw_scores(data: ResultData) -> Figure:
     """Draw the score of each of the best candidates."""
     candidates = [entry for entry in data.marker_table.panel.candidates if not np.isnan(entry.score)]
     candidates = candidates[: _count_bars(data)]
@@ -49,7 +54,7 @@ def draw_scores(data: ReportData) -> Figure:
     return figure
 
 
-def draw_frequencies(data: ReportData) -> Figure:
+def draw_frequencies(data: ResultData) -> Figure:
     """Draw the proportion of the folds that selected each marker, and the other most frequent features."""
     frequencies = data.marker_table.frequencies
     names = list(dict.fromkeys([*data.fitted.markers, *frequencies]))[: _count_bars(data)]
@@ -61,12 +66,12 @@ def draw_frequencies(data: ReportData) -> Figure:
     return figure
 
 
-def draw_marker_values(data: ReportData, groups: SampleGroups) -> Figure:
+def draw_marker_values(data: ResultData, groups: SampleGroups) -> Figure:
     """Draw each marker's normalized values by class, or against the outcome or the time."""
     dataset, names = data.training_set.dataset, data.shown_features[:MAX_PANELS]
     columns = dataset.get_columns(names)
     scaler, is_missing = data.training_set.scaler.take(columns), np.isnan(dataset.values[:, columns])
-    values = scaler.impute(dataset.values[:, columns])
+    values, is_absent = scaler.impute(dataset.values[:, columns]), dataset.take_features(columns).is_absent
     np.log10(np.where(values > 0, values, scaler.low), out=values, where=scaler.is_logged)
     positions, has_classes = groups.positions, groups.positions is None
     if positions is None:
@@ -75,7 +80,8 @@ def draw_marker_values(data: ReportData, groups: SampleGroups) -> Figure:
     figure, panels = create_marker_panels(data, names, margins, groups.create_legend())
     for index, axes in enumerate(panels):
         for group, (rows, style) in enumerate(groups.iter_rows()):
-            if has_classes:
+            rows = rows[~is_absent[rows, index]]
+            if has_classes and len(rows):
                 axes.plot(
                     [group - 0.38, group + 0.38], [np.median(values[rows, index])] * 2, color="black", lw=1, zorder=3
                 )
@@ -98,20 +104,29 @@ def draw_marker_values(data: ReportData, groups: SampleGroups) -> Figure:
 
 
 def create_marker_panels(
-    data: ReportData, names: list[str], margins: Margins, legend: Sequence[Line2D]
+    data: ResultData, names: list[str], margins: Margins, legend: Sequence[Line2D]
 ) -> tuple[Figure, list[Axes]]:
     """Return a figure with a panel for each of the features `names`, titled with its label."""
     labels = [data.labels.get_short_label(name) for name in names]
     column_count = 4 if len(names) not in (5, 6, 9) and estimate_text_width(labels) <= FIGURE_WIDTH / 3 else 3
-    figure, panels = create_canvas(1.15, len(names), column_count, margins, legend)
+    figure, panels = create_canvas(0.8, len(names), column_count, margins, legend)
     # A title may reach into the left margin.
     axes_width = FIGURE_WIDTH / min(column_count, len(names)) - margins.left - margins.right
-    for axes, label in zip(panels, labels, strict=True):
-        axes.set_title(wrap_name(label, axes_width + 0.8 * margins.left), x=0.5 - 0.25 * margins.left / axes_width)
+    for axes, name in zip(panels, names, strict=True):
+        title = wrap_label(data, name, axes_width + 0.8 * margins.left)
+        axes.set_title(title, x=0.5 - 0.25 * margins.left / axes_width)
     return figure, panels
 
 
-def draw_heatmap(data: ReportData, groups: SampleGroups) -> Figure:
+def wrap_label(data: ResultData, feature_id: str, width: float) -> str:
+    """Break the label of `feature_id` into at most two lines of `width` inches; a layer's prefix gets its own."""
+    prefix, name = data.labels.split_id(label := data.labels.get_short_label(feature_id))
+    if not prefix or estimate_text_width([label]) <= width:
+        return wrap_name(label, width)
+    return f"{prefix}\n{shorten_name(name, max(8, int(width * len(name) / estimate_text_width([name]))))}"
+
+
+def draw_heatmap(data: ResultData, groups: SampleGroups) -> Figure:
     """Draw the markers' z-scores, with the samples ordered by group and then by position."""
     names = data.shown_features[:MAX_BARS]
     labels = _get_axis_labels(data, names)
@@ -120,7 +135,7 @@ def draw_heatmap(data: ReportData, groups: SampleGroups) -> Figure:
     margins = Margins(left=estimate_text_width(labels) + 0.15, right=0.7, top=0.08, bottom=0.25)
     height = ROW_HEIGHT * (len(names) + 1) + 0.25
     figure, (axes,) = create_canvas(height, margins=margins, legend=groups.create_legend())
-    z_scores = standardize(data.scaled_values)[order, : len(names)].T
+    z_scores = standardize(data.training_set.scaled.values[:, data.training_set.dataset.get_columns(names)])[order].T
     image = axes.imshow(
         z_scores, "RdBu_r", vmin=-MAX_HEATMAP_SD, vmax=MAX_HEATMAP_SD, aspect="auto", interpolation="none"
     )
@@ -138,48 +153,69 @@ def draw_heatmap(data: ReportData, groups: SampleGroups) -> Figure:
     return figure
 
 
-def draw_components(data: ReportData, groups: SampleGroups) -> Figure:
-    """Draw the first two principal components of the table, also by batch, and of the autoencoder's embedding."""
-    views = [("All features", *data.table_components, groups)]
-    if batches := data.training_set.dataset.design.batches:
-        views.append(("All features, by batch", *data.table_components, SampleGroups.from_cells(batches)))
-    if projection := data.projection:
-        title = "Embedding (fitted to these samples)"
-        views.append((title, projection.embedding_scores, projection.embedding_variance_ratios, groups))
-    figure, panels = create_canvas(2.0, len(views), 2, legend=groups.create_legend())
-    for axes, (title, scores, variance_ratios, view_groups) in zip(panels, views, strict=True):
-        _draw_projection(axes, scores, variance_ratios, view_groups, is_by_batch=view_groups is not groups)
-        axes.set_title(title)
+def draw_volcano(data: ResultData, effect_label: str) -> Figure:
+    """Draw each feature's p-value against its effect. The markers have their numbers in the first page's table."""
+    features = data.features.dropna(subset=["effect", "p_value"])
+    points = np.column_stack([features.effect, -np.log10(features.p_value.clip(MIN_P_VALUE))])
+    is_significant, is_marker = (
+        (features.fdr <= MAX_FDR).to_numpy(),
+        features.feature.isin(data.fitted.markers).to_numpy(),
+    )
+    styles: dict[str, dict[str, Any]] = {
+        f"FDR over {MAX_FDR:.0%}": {"color": GREY, "markersize": 2.5},
+        f"FDR up to {MAX_FDR:.0%}": {"color": BLUE, "markersize": 2.5},
+        "Marker": {"color": VERMILION, "markersize": 4.5, "marker": "D"},
+    }
+    masks = (~is_significant & ~is_marker, is_significant & ~is_marker, is_marker)
+    series = {
+        label: (points[mask], {"linestyle": "", "marker": "o", "mew": 0} | style)
+        for (label, style), mask in zip(styles.items(), masks, strict=True)
+        if mask.any()
+    }
+    legend = [create_legend_entry(label, **style) for label, (_, style) in series.items()]
+    figure, (axes,) = create_canvas(1.6, margins=Margins(top=0.1), legend=legend)
+    for subset, style in series.values():
+        # One point per cell of a grid looks like all of them.
+        cells = (subset / np.maximum(np.ptp(points, axis=0), 1e-9) * VOLCANO_GRID).round() @ [1, 1j]
+        axes.plot(*subset[np.unique(cells, return_index=True)[1]].T, **style)
+    for name, (x, y) in zip(features.feature[is_marker], points[is_marker].tolist(), strict=True):
+        axes.annotate(str(data.fitted.markers.index(name) + 1), (x, y), (3, 2), textcoords="offset points", size=7)
+    axes.axvline(0, **REFERENCE_LINE)
+    axes.set(xlabel=effect_label, ylabel="−log10 p")
+    axes.margins(y=0.1)
     return figure
 
 
-def _draw_projection(
-    axes: Axes, scores: Float64Array, variance_ratios: Float64Array, groups: SampleGroups, is_by_batch: bool
-) -> None:
-    # A table with one feature has one component.
-    scores, variance_ratios = np.pad(scores, ((0, 0), (0, 1))), np.r_[variance_ratios, 0]
-    for index, (rows, style) in enumerate(groups.iter_rows()):
-        rows = subsample_rows(rows, 2 * MAX_POINTS // len(groups.names) + 1)
-        if is_by_batch:
-            # The first two colours are the classes'.
-            style = get_style(index + 2) | {"label": f" {shorten_name(groups.names[index], 14)}"}
-        axes.plot(scores[rows, 0], scores[rows, 1], linestyle="", markersize=3.2, mew=0, alpha=0.75, **style)
-    if is_by_batch and len(groups.names) <= MAX_BATCHES_IN_LEGEND:
-        box = axes.get_position()
-        axes.set_position((box.x0, box.y0, 0.72 * box.width, box.height))
-        axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), fontsize=6, handletextpad=0, borderaxespad=0)
-    axes.set(xlabel=f"Component 1 ({variance_ratios[0]:.0%})", ylabel=f"Component 2 ({variance_ratios[1]:.0%})")
+def draw_correlations(data: ResultData, names: list[str]) -> Figure:
+    """Draw Spearman's correlations between the markers `names`, with a line between layers."""
+    dataset, labels = data.training_set.dataset, _get_axis_labels(data, names)
+    columns, numbers = dataset.get_columns(names), [str(data.fitted.markers.index(name) + 1) for name in names]
+    correlations = pd.DataFrame(dataset.values[:, columns]).corr("spearman").to_numpy()
+    labels = [f"{label}  {number}" for label, number in zip(labels, numbers, strict=True)]
+    margins = Margins(left=estimate_text_width(labels) + 0.15, top=0.05, bottom=0.25)
+    figure, (axes,) = create_canvas(1.2 * ROW_HEIGHT * len(names), margins=margins)
+    axes.imshow(correlations, "RdBu_r", vmin=-1, vmax=1, aspect="auto", interpolation="none")
+    for (row, column), value in np.ndenumerate(correlations):
+        if row != column:
+            color = "white" if abs(value) > 0.6 else "black"
+            axes.text(column, row, format_decimal(value), ha="center", va="center", size=6, color=color)
+    for boundary in np.flatnonzero(np.diff(dataset.layer_indices[columns])) + 0.5:
+        axes.axhline(boundary, color="black", linewidth=1)
+        axes.axvline(boundary, color="black", linewidth=1)
+    axes.set_xticks(range(len(names)), numbers)
+    axes.set_yticks(range(len(names)), labels)
+    return figure
 
 
-def _count_bars(data: ReportData) -> int:
+def _count_bars(data: ResultData) -> int:
     return min(MAX_BARS, max(MIN_BARS, len(data.fitted.markers) + 5))
 
 
-def _get_axis_labels(data: ReportData, names: list[str]) -> list[str]:
-    return [shorten_name(data.labels.get_short_label(name), MAX_LABEL_LENGTH) for name in names]
+def _get_axis_labels(data: ResultData, names: list[str]) -> list[str]:
+    return [data.labels.get_short_label(name, MAX_LABEL_LENGTH) for name in names]
 
 
-def _draw_bars(data: ReportData, names: list[str], values: list[float], axis_label: str) -> tuple[Figure, Axes]:
+def _draw_bars(data: ResultData, names: list[str], values: list[float], axis_label: str) -> tuple[Figure, Axes]:
     labels = _get_axis_labels(data, names)
     margins = Margins(left=estimate_text_width(labels) + 0.15, right=0.25, top=0.05)
     figure, (axes,) = create_canvas(ROW_HEIGHT * (len(names) + 1), margins=margins)

@@ -8,11 +8,13 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.figure import Figure
 
+from aimarkerfinder.analysis.partial_dependence import compute_partial_dependence
 from aimarkerfinder.models.kan import KanEdges
 from aimarkerfinder.models.links import Prediction
 from aimarkerfinder.models.trees import LEAF
 from aimarkerfinder.nn.autoencoder import Autoencoder
-from aimarkerfinder.report.data import ReportData
+from aimarkerfinder.preprocessing.augmentation import NoisySampler
+from aimarkerfinder.report.data import ResultData
 from aimarkerfinder.report.plots.canvas import (
     FIGURE_WIDTH,
     GREY,
@@ -24,7 +26,7 @@ from aimarkerfinder.report.plots.canvas import (
     label_raw_units,
     wrap_name,
 )
-from aimarkerfinder.report.plots.markers import MAX_PANEL_TICKS, MAX_PANELS, create_marker_panels
+from aimarkerfinder.report.plots.markers import MAX_PANEL_TICKS, MAX_PANELS, create_marker_panels, wrap_label
 from aimarkerfinder.utils.arrays import Float64Array
 from aimarkerfinder.utils.formatting import format_number
 
@@ -47,7 +49,7 @@ class LeafLabel(NamedTuple):
     style_index: int | None = None
 
 
-def draw_curves(data: ReportData, contrasts: Mapping[str, Float64Array], style_offset: int, axis_label: str) -> Figure:
+def draw_curves(data: ResultData, contrasts: Mapping[str, Float64Array], style_offset: int, axis_label: str) -> Figure:
     """Draw the partial dependence of the KAN and of the formula on each marker.
 
     Parameters
@@ -59,7 +61,13 @@ def draw_curves(data: ReportData, contrasts: Mapping[str, Float64Array], style_o
     """
     fitted, names = data.fitted, data.fitted.markers[:MAX_PANELS]
     assert fitted.partial_dependence is not None
-    predictors = {"KAN": (fitted.partial_dependence, "-"), "Formula": (data.get_model_details().formula_curves, ":")}
+    sampler = NoisySampler.fit(
+        data.scaled_markers, data.training_set.scaled.outcome.balance_groups, fitted.settings.augment
+    )
+    formula_curves = compute_partial_dependence(
+        fitted.model.get_predictors().formula.compute_scores, sampler, fitted.settings.seed
+    )
+    predictors = {"KAN": (fitted.partial_dependence, "-"), "Formula": (formula_curves, ":")}
     colors = [get_style(style_offset + index)["color"] for index in range(len(contrasts))]
     legend = [create_legend_entry(name, color="black", linestyle=dashes) for name, (_, dashes) in predictors.items()]
     if len(contrasts) > 1:
@@ -125,10 +133,10 @@ def _draw_kan_layer(axes: Axes, edges: KanEdges, bottom: float) -> None:
     axes.plot(np.r_[input_x, output_x], np.repeat([bottom, top], [input_count, output_count]), "ko", markersize=4)
 
 
-def draw_tree(data: ReportData, describe_leaf: Callable[[Prediction], LeafLabel]) -> Figure:
+def draw_tree(data: ResultData, describe_leaf: Callable[[Prediction], LeafLabel]) -> Figure:
     """Draw the tree from left to right."""
-    model, leaf_indices = data.fitted.model, data.get_model_details().leaf_indices
-    tree = model.get_predictors().tree
+    model, tree = data.fitted.model, data.fitted.model.get_predictors().tree
+    leaf_indices = tree.find_leaves(data.model_inputs, data.fitted.scaler)[:, 0]
     depth = min(MAX_TREE_DEPTH, tree.compute_depth())
     box_width = FIGURE_WIDTH / (depth + 1)
     boxes: list[tuple[float, float, str, str]] = []
@@ -140,8 +148,8 @@ def draw_tree(data: ReportData, describe_leaf: Callable[[Prediction], LeafLabel]
             children = [lay_out_node(child, level + 1) for child in (tree.left[node], tree.right[node])]
             x, y = level, (children[0][1] + children[1][1]) / 2
             branches.extend((x, y, *child, answer) for child, answer in zip(children, ("no", "yes"), strict=True))
-            name = data.labels.get_short_label(data.fitted.markers[tree.feature[node]])
-            text, color = f"{wrap_name(name, box_width)}\n> {format_number(tree.threshold[node])} ?", "black"
+            name = wrap_label(data, data.fitted.markers[tree.feature[node]], box_width)
+            text, color = f"{name}\n> {format_number(tree.threshold[node])} ?", "black"
         else:
             ends.append(node)
             x, y = depth, len(ends)

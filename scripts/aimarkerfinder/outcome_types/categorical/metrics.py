@@ -3,20 +3,32 @@
 import numpy as np
 
 from aimarkerfinder.analysis.intervals import Estimate, compute_auc_limits, compute_wilson_interval
+from aimarkerfinder.outcome_types.categorical.calibration import estimate_logistic_intercept, estimate_logistic_slope
+from aimarkerfinder.outcome_types.categorical.link import ClassLink, apply_prevalence
 from aimarkerfinder.utils.arrays import BoolArray, Float64Array, IntArray
-from aimarkerfinder.validation.calibration import (
-    compute_information_weights,
-    estimate_logistic_intercept,
-    estimate_logistic_slope,
-)
-from aimarkerfinder.validation.metrics.base import NamedEstimates, PrimaryScore, estimate_mean_error
+from aimarkerfinder.validation.calibration import compute_information_weights
+from aimarkerfinder.validation.metrics import MetricSet, NamedEstimates, PrimaryScore, estimate_mean_error
 from aimarkerfinder.validation.ranking import RankingResult, compute_ranking
 from aimarkerfinder.validation.scoring import ScoredPredictions
 
 
+def get_link(scored: ScoredPredictions) -> ClassLink:
+    """Return the link, which names the classes and the one to detect."""
+    assert isinstance(scored.link, ClassLink)
+    return scored.link
+
+
+def compute_prevalence_weights(scored: ScoredPredictions) -> Float64Array:
+    """Return (row_count,) weights with a mean of 1, under which the class to detect has `scored.prevalence`."""
+    label = get_link(scored).positive_index
+    proportions = np.bincount(scored.labels, minlength=scored.link.output_count) / len(scored.labels)
+    expected = apply_prevalence(proportions, label, scored.prevalence if 0 < proportions[label] < 1 else 0)
+    return np.asarray(expected[scored.labels] / proportions[scored.labels])
+
+
 def get_reported_classes(scored: ScoredPredictions) -> list[int]:
     """Return the indices of the classes that get metrics of their own: of two classes, only the positive one."""
-    link = scored.class_link
+    link = get_link(scored)
     return [link.positive_index] if link.output_count == 2 else list(range(link.output_count))
 
 
@@ -40,7 +52,7 @@ def compute_auc(scored: ScoredPredictions) -> PrimaryScore | None:
 
 def compute_secondary_metrics(scored: ScoredPredictions) -> NamedEstimates:
     """Yield all metrics but the mean AUC."""
-    link, labels, predicted = scored.class_link, scored.labels, scored.predicted_labels
+    link, labels, predicted = get_link(scored), scored.labels, scored.predicted_labels
     has_contrast, is_binary = bool(np.ptp(labels)), link.output_count == 2
     yield "accuracy", estimate_proportion(scored, predicted == labels, np.ones(len(labels), dtype=bool))
     yield "balanced_accuracy", _estimate_balanced_accuracy(scored) if has_contrast else None
@@ -102,7 +114,7 @@ def _estimate_calibration(scored: ScoredPredictions) -> NamedEstimates:
 
 def _estimate_pair_aucs(scored: ScoredPredictions) -> NamedEstimates:
     """Rank all pairs of classes in one pass: each row is compared with every other class."""
-    names, probabilities = scored.class_link.class_names, scored.prediction.values + 1e-300
+    names, probabilities = get_link(scored).class_names, scored.prediction.values + 1e-300
     rows, other_labels = np.nonzero(scored.labels[:, None] != np.arange(len(names)))
     first, second = np.minimum(scored.labels[rows], other_labels), np.maximum(scored.labels[rows], other_labels)
     risks = probabilities[rows, second] / (probabilities[rows, first] + probabilities[rows, second])
@@ -117,9 +129,13 @@ def _compare_classes(
     scored: ScoredPredictions, rows: IntArray, risks: Float64Array, is_member: BoolArray, comparisons: IntArray
 ) -> tuple[RankingResult, Float64Array]:
     """Return the AUCs, and the (comparison_count, 2) effective numbers of subjects outside and inside the class."""
-    ranking = compute_ranking(risks, (~is_member).astype(np.int64), is_member, scored.folds[rows], comparisons)
+    strata = None if scored.strata is None else scored.strata[rows]
+    ranking = compute_ranking(risks, (~is_member).astype(np.int64), is_member, scored.folds[rows], comparisons, strata)
     sides, subject_count = 2 * comparisons + is_member, int(scored.subjects.max()) + 1
     keys, indices = np.unique(sides * subject_count + scored.subjects[rows], return_inverse=True)
     # The weights of each side sum to 1/2, so Kish's formula has the numerator 1/4.
     squares = np.bincount(keys // subject_count, np.bincount(indices, ranking.weights) ** 2, 2 * len(ranking.values))
     return ranking, 0.25 / np.where(squares > 0, squares, np.inf).reshape(-1, 2)
+
+
+METRICS = MetricSet("auc", 0.5, compute_auc, compute_secondary_metrics, compute_weights=compute_prevalence_weights)

@@ -1,9 +1,10 @@
-"""The Kaplan-Meier estimator."""
+"""The Kaplan-Meier estimator and the log-rank test."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import chdtrc
 
 from aimarkerfinder.analysis.intervals import Z_95
 from aimarkerfinder.utils.arrays import BoolArray, Float64Array, IntArray
@@ -43,3 +44,19 @@ def compute_kaplan_meier(times: Float64Array, events: BoolArray, weights: Float6
     censoring_survival = np.cumprod((1 - (exits - event_counts) / divisors).clip(0))
     low, high = survival**exponents, survival ** (1 / exponents)
     return SurvivalCurve(np.r_[0, distinct_times], survival, low, high, at_risk, censoring_survival)
+
+
+def compute_log_rank_p(times: Float64Array, events: BoolArray, weights: Float64Array, groups: IntArray) -> float:
+    """Test whether the `groups`, numbered from 0, have one survival curve. Each array is (sample_count,)."""
+    indices = np.unique(times, return_inverse=True)[1]
+    exits, event_counts = np.zeros((2, indices.max() + 1, groups.max() + 1))
+    np.add.at(exits, (indices, groups), weights)
+    np.add.at(event_counts, (indices, groups), weights * events)
+    at_risk = exits[::-1].cumsum(axis=0)[::-1]
+    totals, total_events = at_risk.sum(axis=1), event_counts.sum(axis=1)
+    proportions = at_risk / totals[:, None]
+    factors = total_events * (totals - total_events) / np.maximum(totals - 1, 1)
+    differences = event_counts.sum(axis=0) - total_events @ proportions
+    covariance = (np.diag(factors @ proportions) - (proportions.T * factors) @ proportions)[1:, 1:]
+    statistic = differences[1:] @ np.linalg.pinv(covariance, hermitian=True) @ differences[1:]
+    return float(chdtrc(np.linalg.matrix_rank(covariance), statistic))

@@ -8,14 +8,9 @@ from aimarkerfinder.analysis.intervals import Z_95, compute_auc_variance
 MAX_SAMPLE_SIZE = 10**9
 
 
-def compute_sample_size(unit_variance: float, half_width: float) -> int:
-    """Return the size for a metric whose variance is `unit_variance` divided by the number of subjects."""
-    return ceil(unit_variance * (Z_95 / half_width) ** 2)
-
-
 def compute_proportion_sample_size(proportion: float, class_fraction: float, half_width: float) -> int:
     """Return Buderer's (1996) size for a sensitivity or specificity, whose class is `class_fraction` of all."""
-    return compute_sample_size(proportion * (1 - proportion) / class_fraction, half_width)
+    return ceil(proportion * (1 - proportion) / class_fraction * (Z_95 / half_width) ** 2)
 
 
 def compute_auc_sample_size(auc: float, prevalence: float, half_width: float) -> int:

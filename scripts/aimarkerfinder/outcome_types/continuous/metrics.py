@@ -6,12 +6,14 @@ import numpy as np
 from scipy.special import stdtrit
 
 from aimarkerfinder.analysis.intervals import Estimate, compute_wald_interval, compute_wilson_interval
-from aimarkerfinder.models.links import ContinuousLink, Prediction
-from aimarkerfinder.models.losses import SquaredLoss
+from aimarkerfinder.models.links import Prediction
+from aimarkerfinder.outcome_types.continuous.link import ContinuousLink
+from aimarkerfinder.outcome_types.continuous.loss import SquaredLoss
 from aimarkerfinder.outcomes import ContinuousOutcome
+from aimarkerfinder.stats.columns import compute_group_means
 from aimarkerfinder.utils.arrays import Float64Array
 from aimarkerfinder.validation.calibration import compute_information_weights, estimate_slope
-from aimarkerfinder.validation.metrics.base import NamedEstimates, PrimaryScore
+from aimarkerfinder.validation.metrics import MetricSet, NamedEstimates, PrimaryScore
 from aimarkerfinder.validation.scoring import ScoredPredictions
 
 MIN_SUBJECTS = 3
@@ -28,10 +30,13 @@ def get_observed_values(scored: ScoredPredictions) -> Float64Array:
 
 def compute_r_squared(scored: ScoredPredictions) -> PrimaryScore | None:
     """Return 1 minus the squared error over the variance of all rows. It is negative if their mean does better."""
-    observed = get_observed_values(scored)
+    observed, predicted = get_observed_values(scored), scored.prediction.values[:, 0]
+    if scored.strata is not None:
+        strata, values = np.unique(scored.strata, return_inverse=True)[1], np.column_stack([observed, predicted])
+        observed, predicted = (values - compute_group_means(values, strata)[strata]).T
     if np.ptp(observed) == 0 or scored.subject_count < MIN_SUBJECTS:
         return None
-    errors, deviations = (observed - scored.prediction.values[:, 0]) ** 2, (observed - observed.mean()) ** 2
+    errors, deviations = (observed - predicted) ** 2, (observed - observed.mean()) ** 2
     ratio = errors.sum() / deviations.sum()
     log_influences = _compute_proportions(errors) - _compute_proportions(deviations)
     _, low, high = _estimate_error(scored, ratio, log_influences)
@@ -81,3 +86,6 @@ def _estimate_error(scored: ScoredPredictions, value: float, log_influences: Flo
     log_sds = np.sqrt(scored.compute_variance(log_influences) * variance_factors)
     lower_ratio, upper_ratio = np.exp(stdtrit(scored.subject_count - 1, 0.975) * log_sds)
     return Estimate(float(value), float(value / lower_ratio), float(value * upper_ratio))
+
+
+METRICS = MetricSet("r2", 0.0, compute_r_squared, compute_secondary_metrics, is_proportion=False)
