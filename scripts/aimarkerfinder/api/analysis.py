@@ -20,7 +20,7 @@ from aimarkerfinder.api.study import Study, list_decisions, summarize_fit
 from aimarkerfinder.config import PARAMETERS, Resources, Settings
 from aimarkerfinder.config.settings import get_preset
 from aimarkerfinder.data.decisions import Decision
-from aimarkerfinder.exceptions import InputError, render_options
+from aimarkerfinder.exceptions import InputError, mark_option, render_options
 from aimarkerfinder.io.storage import dump_stored
 from aimarkerfinder.pipeline.fitting import fit_pipeline
 from aimarkerfinder.pipeline.text import format_formula
@@ -196,6 +196,9 @@ def run_analysis(
     dataset, is_validated = study.dataset, will_validate(all_settings, resources, validate)
     if is_validated:
         require_supported_baselines(dataset, all_settings)
+    elif validate is None:
+        evidence = f"without a GPU, the full network's folds take hours; to run them, set {mark_option('validate')}"
+        description.log.decide("validation", "skipped", evidence, "validate")
     result = fit_pipeline(dataset, all_settings, resources, log=description.log)
     fitted, validation = result.get_fitted(), None
     assert result.panel is not None

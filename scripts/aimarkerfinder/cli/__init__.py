@@ -43,7 +43,7 @@ def _run_command(options: Namespace) -> int:
         # Imported here, so that --help loads no heavy library.
         from aimarkerfinder.cli.commands import execute_command
 
-        with use_option_format(partial(format_option, options.command)), use_console():
+        with use_option_format(partial(format_option, options)), use_console():
             execute_command(options)
     except KeyboardInterrupt:
         return EXIT_INTERRUPTED

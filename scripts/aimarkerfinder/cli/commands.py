@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from aimarkerfinder.api.files import check_outputs, write_outputs
 from aimarkerfinder.api.steps import Outputs
+from aimarkerfinder.api.steps.cohort import CohortFiles, load_model_inputs
 from aimarkerfinder.cli.options import (
     get_memory_limit,
     get_output_paths,
@@ -13,7 +14,7 @@ from aimarkerfinder.cli.options import (
     get_setting_changes,
     list_input_paths,
 )
-from aimarkerfinder.config import DEFAULTS, Resources
+from aimarkerfinder.config import DEFAULTS
 from aimarkerfinder.exceptions import InputError
 from aimarkerfinder.nn.visibility import hide_unused_gpu
 from aimarkerfinder.utils.progress import log_lines
@@ -28,6 +29,10 @@ def execute_command(options: Namespace) -> None:
     check_outputs(paths.values(), list_input_paths(options))
     outputs = FILE_COMMANDS[options.command](options)
     write_outputs({path: outputs[name]() for name, path in paths.items()})
+
+
+def _get_cohort_files(options: Namespace) -> CohortFiles:
+    return CohortFiles(options.cohort, options.description, get_memory_limit())
 
 
 def _execute_run(options: Namespace) -> None:
@@ -56,12 +61,11 @@ def _execute_run(options: Namespace) -> None:
 
 def _execute_report(options: Namespace) -> None:
     from aimarkerfinder.api.output_directory import OutputDirectory
-    from aimarkerfinder.api.steps.cohort import load_model_inputs
     from aimarkerfinder.api.steps.report import REPORT_STEP_FILES, render_report
 
     directory, input_paths = OutputDirectory(options.out, options.overwrite), list_input_paths(options)
     directory.check(REPORT_STEP_FILES, input_paths)
-    inputs = load_model_inputs(options.model, options.cohort, options.description)
+    inputs = load_model_inputs(options.model, _get_cohort_files(options))
     files = render_report(inputs, options.validation, options.autoencoder, options.threads)
     directory.write(files, REPORT_STEP_FILES, input_paths)
 
@@ -75,8 +79,7 @@ def _execute_prepare(options: Namespace) -> Outputs:
 def _execute_augment(options: Namespace) -> Outputs:
     from aimarkerfinder.api.steps.augment import augment_cohort
 
-    changes, resources = get_setting_changes(options, "augment"), Resources(memory_bytes=get_memory_limit())
-    return augment_cohort(options.cohort, options.description, changes, resources)
+    return augment_cohort(_get_cohort_files(options), get_setting_changes(options, "augment"))
 
 
 def _execute_train(options: Namespace) -> Outputs:
@@ -95,20 +98,19 @@ def _execute_select(options: Namespace) -> Outputs:
 def _execute_classify(options: Namespace) -> Outputs:
     from aimarkerfinder.api.steps.classify import fit_listed_features, fit_panel
 
-    paths, resources = (options.cohort, options.description), get_resources(options)
+    cohort, resources = _get_cohort_files(options), get_resources(options)
     if options.panel:
-        return fit_panel(*paths, options.panel, get_setting_changes(options, "classify"), resources)
+        return fit_panel(cohort, options.panel, get_setting_changes(options, "classify"), resources)
     features = options.feature_list or options.features
-    return fit_listed_features(*paths, features, get_setting_changes(options, "augment"), resources)
+    return fit_listed_features(cohort, features, get_setting_changes(options, "augment"), resources)
 
 
 def _execute_validate(options: Namespace) -> Outputs:
-    from aimarkerfinder.api.steps.cohort import load_model_inputs
     from aimarkerfinder.api.steps.validate import validate_model
 
     if options.part and len(get_output_paths(options)) > 1:
         raise InputError("a part has no tables of its own. Ask merge for them.")
-    inputs = load_model_inputs(options.model, options.cohort, options.description)
+    inputs = load_model_inputs(options.model, _get_cohort_files(options))
     changes, resources = get_setting_changes(options, "validate"), get_resources(options)
     if options.owns_process:
         hide_unused_gpu(inputs.fitted.settings, resources)
@@ -116,10 +118,9 @@ def _execute_validate(options: Namespace) -> Outputs:
 
 
 def _execute_merge(options: Namespace) -> Outputs:
-    from aimarkerfinder.api.steps.cohort import load_model_inputs
     from aimarkerfinder.api.steps.validate import merge_parts
 
-    return merge_parts(load_model_inputs(options.model, options.cohort, options.description), options.parts)
+    return merge_parts(load_model_inputs(options.model, _get_cohort_files(options)), options.parts)
 
 
 def _execute_predict(options: Namespace) -> Outputs:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from aimarkerfinder.api.steps import Outputs
-from aimarkerfinder.api.steps.cohort import load_cohort
+from aimarkerfinder.api.steps.cohort import CohortFiles
 from aimarkerfinder.api.study import summarize_fit
 from aimarkerfinder.config import DEFAULTS, STEP_BY_PARAMETER, Resources
 from aimarkerfinder.data.decisions import DecisionLog
@@ -23,12 +23,10 @@ from aimarkerfinder.utils.names import split_names
 from aimarkerfinder.utils.progress import log_lines
 
 
-def fit_panel(
-    cohort_path: Path, description_path: Path | None, panel_path: Path, changes: Mapping[str, Any], resources: Resources
-) -> Outputs:
+def fit_panel(cohort: CohortFiles, panel_path: Path, changes: Mapping[str, Any], resources: Resources) -> Outputs:
     """Fit the predictors to the panel from the select step."""
     panel, log = load_stored(panel_path, Panel), DecisionLog()
-    dataset, _ = load_cohort(cohort_path, description_path, panel.provenance)
+    dataset, _ = cohort.load(panel.provenance)
     with prefix_errors(panel_path):
         if fixed := [name for name in changes if STEP_BY_PARAMETER[name] == "augment"]:
             raise InputError(f"a panel brings its own value of {mark_option(fixed[0])}. Set it in the augment step.")
@@ -43,8 +41,7 @@ def fit_panel(
 
 
 def fit_listed_features(
-    cohort_path: Path,
-    description_path: Path | None,
+    cohort: CohortFiles,
     features: Path | Sequence[str],
     changes: Mapping[str, Any],
     resources: Resources,
@@ -52,11 +49,11 @@ def fit_listed_features(
     """Fit the predictors to the user's own `features`: their names, or a file that lists them."""
     # The detection filter is off by default: a listed feature is used, however rare.
     settings = DEFAULTS.override(least_detected=0).override(**changes)
-    dataset, _ = load_cohort(cohort_path, description_path)
+    dataset, _ = cohort.load()
     names = (
         read_feature_list(features) if isinstance(features, Path) else split_names(features, set(dataset.feature_ids))
     )
-    with prefix_errors(cohort_path):
+    with prefix_errors(cohort.table_path):
         columns = match_feature_names(list(dict.fromkeys(names)), dataset.feature_ids)
     feature_ids = [dataset.feature_ids[column] for column in columns]
     log = DecisionLog()

@@ -10,18 +10,24 @@ from aimarkerfinder.io.storage import load_stored
 from aimarkerfinder.pipeline.fitted import FittedPipeline
 
 
-def load_cohort(
-    cohort_path: Path, description_path: Path | None, provenance: Provenance | None = None
-) -> tuple[Dataset, Description | None]:
-    """Load the cohort table, sorted so that the steps share its values, and its description.
+@dataclass(frozen=True)
+class CohortFiles:
+    """The outputs of the prepare step. A table that exceeds `memory_limit`, in bytes, is refused."""
 
-    Without a description, the table takes the `provenance` that an earlier step's file carries.
-    """
-    description = load_stored(description_path, Description) if description_path else None
-    dataset = read_cohort_table(cohort_path, description)
-    if provenance and not description:
-        dataset = replace(dataset, provenance=provenance)
-    return dataset.sort(), description
+    table_path: Path
+    description_path: Path | None
+    memory_limit: float
+
+    def load(self, provenance: Provenance | None = None) -> tuple[Dataset, Description | None]:
+        """Load the cohort table, sorted so that the steps share its values, and its description.
+
+        Without a description, the table takes the `provenance` that an earlier step's file carries.
+        """
+        description = load_stored(self.description_path, Description) if self.description_path else None
+        dataset = read_cohort_table(self.table_path, description, self.memory_limit)
+        if provenance and not description:
+            dataset = replace(dataset, provenance=provenance)
+        return dataset.sort(), description
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +40,7 @@ class ModelInputs:
     description: Description | None
 
 
-def load_model_inputs(model_path: Path, cohort_path: Path, description_path: Path | None) -> ModelInputs:
+def load_model_inputs(model_path: Path, cohort: CohortFiles) -> ModelInputs:
     """Load a model, its cohort table and that table's description."""
     fitted = load_stored(model_path, FittedPipeline)
-    return ModelInputs(model_path, fitted, *load_cohort(cohort_path, description_path, fitted.provenance))
+    return ModelInputs(model_path, fitted, *cohort.load(fitted.provenance))
