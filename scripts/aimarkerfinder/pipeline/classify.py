@@ -56,11 +56,21 @@ def fit_models(
     # Only the grid searches take long enough to repay the start of a process.
     process_count = resources.thread_count if settings.classify.tuning == "grid" else 1
     results = iter(list(parallel_map(fit_predictors, jobs, process_count, trains=False)))
-    return [
+    pipelines = [
         _assemble_pipeline(
             training_set, panel, settings, is_fold, *(next(results) if _get_markers(panel) else (None, None))
         )
         for training_set, panel in pairs
+    ]
+    if is_fold:
+        return pipelines
+    from aimarkerfinder.pipeline.effects import FeatureEffects
+
+    return [
+        replace(fitted, reference=FeatureEffects(whole, fitted.model.link).fit_reference(restricted))
+        if fitted.markers
+        else fitted
+        for fitted, whole, (restricted, _) in zip(pipelines, training_sets, pairs, strict=True)
     ]
 
 

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from aimarkerfinder.analysis.membership import SharedNames
 from aimarkerfinder.analysis.partial_dependence import PartialDependence
+from aimarkerfinder.analysis.reference import TrainingReference
 from aimarkerfinder.analysis.shift import Shift, TrainingDistribution
 from aimarkerfinder.config import Settings
 from aimarkerfinder.data import Dataset, Provenance
@@ -57,7 +58,10 @@ class PredictionResult:
 
 @dataclass(frozen=True, eq=False)
 class FittedPipeline:
-    """`panel` is None if the user listed the markers, and the KAN's `partial_dependence` if there are none."""
+    """`panel` is None if the user listed the markers, and the KAN's `partial_dependence` if there are none.
+
+    `reference` is None without markers, in a fold, and where the stored file has none.
+    """
 
     settings: Settings
     fingerprint: str
@@ -70,6 +74,7 @@ class FittedPipeline:
     partial_dependence: PartialDependence | None
     distribution: TrainingDistribution
     versions: dict[str, str]
+    reference: TrainingReference | None = None
 
     def __post_init__(self) -> None:
         """Make a damaged file fail as it is opened, instead of giving a wrong prediction."""
@@ -82,6 +87,8 @@ class FittedPipeline:
                 raise ValueError("covariate_levels differs from feature_ids")
         self.distribution.require_consistent(self.model.link.output_count, len(self.markers))
         self.model.require_consistent(len(self.markers))
+        if self.reference:
+            self.reference.require_consistent(len(self.markers), self.model.link.output_count)
 
     @cached_property
     def scaler(self) -> Scaler:

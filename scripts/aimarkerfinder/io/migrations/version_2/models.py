@@ -6,6 +6,7 @@ from aimarkerfinder.analysis.shift import TrainingDistribution
 from aimarkerfinder.io.migrations.common import RecordUpgrades, Stored
 from aimarkerfinder.io.migrations.version_2 import membership
 from aimarkerfinder.models.model import Model
+from aimarkerfinder.pipeline.fitted import FittedPipeline
 
 
 def upgrade_distribution(stored: Stored) -> Stored:
@@ -21,5 +22,6 @@ def upgrade_distribution(stored: Stored) -> Stored:
 
 UPGRADES: RecordUpgrades = {
     TrainingDistribution: upgrade_distribution,
+    FittedPipeline: lambda stored: stored | {"reference": None},
     Model: lambda stored: stored | {"cautions": []},
 }

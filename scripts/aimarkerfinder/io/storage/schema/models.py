@@ -2,6 +2,7 @@
 
 from aimarkerfinder.analysis.membership import TrainingMembers
 from aimarkerfinder.analysis.partial_dependence import PartialDependence
+from aimarkerfinder.analysis.reference import TrainingReference
 from aimarkerfinder.analysis.shift import TrainingDistribution
 from aimarkerfinder.io.migrations.version_2 import membership
 from aimarkerfinder.io.storage.schema.record import Record, define_record
@@ -31,8 +32,9 @@ RECORDS: dict[type, Record] = {
     membership.LocatedMembers: define_record(
         "salt value_digests name_digests subject_digests location_digests", tag=membership.TAG
     ),
+    TrainingReference: define_record("is_logged effects best_marker baselines"),
     FittedPipeline: define_record(
         "settings fingerprint markers panel provenance adjusted_for preprocessors model partial_dependence "
-        "distribution versions"
+        "distribution versions reference"
     ),
 }
