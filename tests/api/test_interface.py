@@ -33,6 +33,10 @@ def format_flags(settings):
     return [text for name, value in settings.items() for text in (format_flag(name), str(value))]
 
 
+def assert_same_table(actual, expected):
+    pd.testing.assert_frame_equal(actual.replace("", np.nan), expected, check_dtype=False, rtol=1e-3)
+
+
 @pytest.fixture(scope="module")
 def example(tmp_path_factory):
     """The example of the manual, beside the same job on the command line."""
@@ -63,7 +67,7 @@ def test_python_writes_the_files_of_the_command(example):
 @pytest.mark.parametrize("name", ["markers", "features", "performance", "held_out"])
 def test_each_table_is_that_of_its_file(example, name):
     expected = read_tsv(example.directory / "expected" / f"{name}.tsv")
-    pd.testing.assert_frame_equal(getattr(example.result, name), expected, check_dtype=False, rtol=1e-3)
+    assert_same_table(getattr(example.result, name), expected)
 
 
 def test_a_notebook_gets_the_first_page_the_figures_and_the_decisions(example):
@@ -88,7 +92,7 @@ def test_a_loaded_model_predicts_and_scores_as_the_command_does(cli, example):
     cli("predict", model_path, "new.csv", "--out", "predictions", *format_flags({name: name for name in names}))
     evaluation = model.evaluate(labelled)
     for name in (*names, "predictions"):
-        pd.testing.assert_frame_equal(getattr(evaluation, name), read_tsv(name), check_dtype=False, rtol=1e-3)
+        assert_same_table(getattr(evaluation, name), read_tsv(name))
     for new_samples in ("new.csv", NEW[model.markers], anndata.AnnData(NEW), NEW.T):
         pd.testing.assert_frame_equal(model.predict(new_samples), evaluation.predictions)
 

@@ -15,8 +15,7 @@ from aimarkerfinder.api.frames import create_frame
 from aimarkerfinder.api.inputs import READER_FIELDS
 from aimarkerfinder.api.model import Model
 from aimarkerfinder.api.output_directory import OutputDirectory
-from aimarkerfinder.api.pending import format_summary_json
-from aimarkerfinder.api.study import Study, list_decisions, summarize_fit
+from aimarkerfinder.api.study import Study, render_decisions, summarize_fit
 from aimarkerfinder.config import PARAMETERS, Resources, Settings
 from aimarkerfinder.config.settings import get_preset
 from aimarkerfinder.data.decisions import Decision
@@ -26,10 +25,12 @@ from aimarkerfinder.pipeline.fitting import fit_pipeline
 from aimarkerfinder.pipeline.text import format_formula
 from aimarkerfinder.pipeline.train import validates_by_default
 from aimarkerfinder.report import summary
+from aimarkerfinder.report.cautions import list_cautions
 from aimarkerfinder.report.collection import VALIDATION_TABLES, collect_report_data, format_result_tables
 from aimarkerfinder.report.data import ResultData
 from aimarkerfinder.report.files import REPORT_FILES
 from aimarkerfinder.report.result_tables import format_embeddings, format_variance
+from aimarkerfinder.report.summary_json import format_summary_json
 from aimarkerfinder.utils.progress import log_lines
 from aimarkerfinder.validation.cross_validation import require_supported_baselines, run_shard
 from aimarkerfinder.validation.merging import merge_shards
@@ -84,13 +85,12 @@ class AnalysisResult:
     @property
     def decisions(self) -> list[Decision]:
         """The study's decisions, then those on the preprocessing and the model."""
-        assert self.data.description is not None
-        return list_decisions(self.data.description.log)
+        return render_decisions([*self.data.log.decisions, *self.data.model_decisions])
 
     @property
     def cautions(self) -> list[str]:
         """The properties of the study and of the result that limit the conclusions."""
-        return list(map(render_options, self.data.fitted.model.cautions))
+        return [render_options(caution.text) for caution in list_cautions(self.data)]
 
     @property
     def figure_names(self) -> list[str]:
@@ -119,14 +119,14 @@ class AnalysisResult:
         if report:
             files |= self._report.render_files(self.resources.thread_count)
         files |= {
-            FEATURES_FILE: "",
+            FEATURES_FILE: data.format_features(),
             "model.json": dump_stored(fitted),
             "formula.txt": self.model.formula,
             "rules.txt": self.model.rules,
             "embeddings.tsv": format_embeddings(data.training_set, data.projection),
             "variance.tsv": format_variance(data.projection),
             # Last, so that it marks a complete set of results.
-            "summary.json": format_summary_json(self.study.dataset, data, render_options),
+            "summary.json": format_summary_json(self.study.dataset, data),
         }
         output_directory = OutputDirectory(Path(directory).expanduser(), overwrite)
         output_directory.write(files, list_result_files(True, True), self.study.input_paths)
@@ -208,7 +208,7 @@ def run_analysis(
     if is_validated:
         validation = merge_shards(dataset, fitted, [run_shard(dataset, fitted, fitted.settings, resources)])
     data = collect_report_data(result.training_set, fitted, description, validation, result.trained.autoencoder)
-    log_lines(*summarize_results(data))
+    log_lines(*map(str, data.model_decisions), *summarize_results(data))
     return AnalysisResult(study, data, resources)
 
 
@@ -227,7 +227,7 @@ def summarize_results(data: ResultData) -> list[str]:
     lines = []
     if results := data.results:
         lines = [*summary.summarize_validation(data.fitted, results.validation, results.performance), ""]
-    return lines + [f"Caution: {caution}" for caution in data.fitted.model.cautions]
+    return lines + [f"Caution: {caution.text}" for caution in list_cautions(data)]
 
 
 def _add_included_columns(study: Study, settings: Settings) -> Study:

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 
 from aimarkerfinder.api.files import check_outputs, write_outputs
 from aimarkerfinder.api.frames import create_frame
-from aimarkerfinder.api.pending import tabulate_contributions, tabulate_predictions, tabulate_shift
 from aimarkerfinder.data import Dataset
 from aimarkerfinder.data.decisions import DecisionLog
 from aimarkerfinder.exceptions import InputError, mark_option, render_options
 from aimarkerfinder.pipeline.fitted import FittedPipeline, PredictionResult
 from aimarkerfinder.report.prediction_summary import list_cautions, summarize_predictions
+from aimarkerfinder.report.prediction_tables import tabulate_contributions, tabulate_predictions, tabulate_shift
 from aimarkerfinder.report.summary import summarize_left_out, summarize_performance
 
 if TYPE_CHECKING:

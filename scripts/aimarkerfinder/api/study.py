@@ -45,7 +45,7 @@ class Study:
     @property
     def decisions(self) -> list[Decision]:
         """Every inference about the study, each with its evidence and the option that overrides it."""
-        return list_decisions(self.description.log)
+        return render_decisions(self.description.log.decisions)
 
     @property
     def cautions(self) -> list[str]:
@@ -139,9 +139,9 @@ def _summarize_log(log: DecisionLog) -> list[str]:
     return [*map(str, log.decisions), *(f"Caution: {caution}" for caution in log.cautions)]
 
 
-def list_decisions(log: DecisionLog) -> list[Decision]:
-    """Return the decisions in `log`, with their options rendered."""
+def render_decisions(decisions: list[Decision]) -> list[Decision]:
+    """Return `decisions` with their options rendered."""
     return [
         replace(decision, value=render_options(decision.value), evidence=render_options(decision.evidence))
-        for decision in log.decisions
+        for decision in decisions
     ]

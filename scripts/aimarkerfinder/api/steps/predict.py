@@ -1,9 +1,9 @@
 """The predict step."""
 
-from aimarkerfinder.api.pending import tabulate_contributions, tabulate_predictions, tabulate_shift
 from aimarkerfinder.api.predictions import Predictions
 from aimarkerfinder.api.steps import Outputs
 from aimarkerfinder.io.tsv import format_result_tsv
+from aimarkerfinder.report.prediction_tables import tabulate_contributions, tabulate_predictions, tabulate_shift
 from aimarkerfinder.report.result_tables import format_frame
 
 

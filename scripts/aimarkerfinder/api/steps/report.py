@@ -33,4 +33,4 @@ def render_report(
             require_same_training_set(training_set, autoencoder)
     data = collect_report_data(training_set, inputs.fitted, inputs.description, validation, autoencoder)
     log_lines(*summarize_results(data))
-    return {**Report(data).render_files(process_count), FEATURES_FILE: ""}
+    return {**Report(data).render_files(process_count), FEATURES_FILE: data.format_features()}

@@ -45,5 +45,5 @@ def _tabulate_shards(inputs: ModelInputs, shards: list[ValidationShard]) -> Outp
         validation = merge_shards(dataset, fitted, shards)
     data = collect_report_data(rebuild_training_set(dataset, fitted), fitted, inputs.description, validation, None)
     log_lines(*summarize_results(data))
-    texts = format_result_tables(data)
+    texts = format_result_tables(data, keeps_empty=True)
     return {"out": lambda: dump_stored(validation)} | {name: partial(texts.__getitem__, name) for name in texts}
