@@ -11,8 +11,9 @@ from aimarkerfinder.analysis.regression import RegressionDesign
 from aimarkerfinder.utils.arrays import Float64Array
 
 GRADIENT_TOLERANCE = 1e-8
-# A standard error this many times that at coefficients of 0 means that the likelihood has no finite maximum.
-MAX_ERROR_INFLATION = 100
+# A standard error this many times that at coefficients of 0 means that the likelihood has no maximum, or
+# one that a few samples place far out.
+MAX_ERROR_INFLATION = 10
 # Directions with a smaller proportion of the largest information are not identified.
 MIN_RELATIVE_INFORMATION = 1e-11
 
@@ -30,7 +31,7 @@ class Refit:
     estimates : (term_count, 3)
         Each coefficient with its 95 % limits; NaN if it is not identified.
     is_firth
-        The terms separate the outcome, so Firth's penalty was applied.
+        The terms separate the outcome, or nearly, so Firth's penalty was applied.
     assumption_p_values : (term_count,)
         Of a test of the model's assumption, such as proportional hazards; None if there is none.
     scores : (row_count, 1)

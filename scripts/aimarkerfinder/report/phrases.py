@@ -38,11 +38,17 @@ def join_phrases(phrases: Iterable[str]) -> str:
 
 
 def format_rounded(value: float, digit_count: int = 3) -> str:
-    """Round to `digit_count` significant digits, with an exponent only for very large or small magnitudes."""
+    """Round to `digit_count` significant digits or to a whole number, with an exponent only for extreme magnitudes."""
     if isnan(value):
         return MISSING_CELL
-    rounded = float(f"{value:.{digit_count}g}") + 0.0
-    return f"{rounded:,.0f}" if 10**digit_count <= abs(rounded) < 1e9 else f"{rounded:g}"
+    return f"{value:,.0f}" if 10**digit_count <= abs(value) + 0.5 < 1e9 else f"{value:z.{digit_count}g}"
+
+
+def format_magnitude(value: float) -> str:
+    """Round a ratio or a value with units to about three digits, with the trailing zeros that align a column."""
+    if 0.1 <= abs(value) < 100:
+        return f"{value:.{2 if abs(value) < 10 else 1}f}"
+    return format_rounded(value, 2)
 
 
 def format_decimal(value: float) -> str:
@@ -56,8 +62,8 @@ def format_percent(proportion: float) -> str:
 
 
 def format_interval(value: float, low: float, high: float, is_unbounded: bool = False) -> str:
-    """Return `value` with its interval, if any: to two decimals, or if `is_unbounded` to three significant digits."""
-    format_value = format_rounded if is_unbounded else format_decimal
+    """Return `value` with any interval: to two decimals, or if `is_unbounded` by `format_magnitude`."""
+    format_value = format_magnitude if is_unbounded else format_decimal
     if isnan(value) or isnan(low) or isnan(high):
         return format_value(value)
     return f"{format_value(value)} ({format_value(low)} to {format_value(high)})"

@@ -40,7 +40,8 @@ class ValueWording(OutcomeWording[ContinuousLink]):
     @staticmethod
     def describe_outcome(outcome: ContinuousOutcome) -> str:
         """Give the range."""
-        return f"outcome from {np.nanmin(outcome.values):z,.6g} to {np.nanmax(outcome.values):z,.6g}"
+        lowest, highest = (format_rounded(value) for value in np.nanquantile(outcome.values, [0, 1]))
+        return f"outcome from {lowest} to {highest}"
 
     def describe_small_size(self, dataset: Dataset) -> str:
         """Give a subject count under `MIN_SUBJECTS`."""

@@ -9,7 +9,7 @@ from aimarkerfinder.data.decisions import Decision
 from aimarkerfinder.models.links import Prediction
 from aimarkerfinder.outcome_types.survival.link import SurvivalLink
 from aimarkerfinder.outcomes import SurvivalOutcome
-from aimarkerfinder.report.phrases import Metric, format_count, format_interval
+from aimarkerfinder.report.phrases import Metric, format_count, format_interval, format_rounded
 from aimarkerfinder.report.wording import PROBABILITY_DECIMALS, OutcomeWording, blank_cells
 from aimarkerfinder.utils.arrays import BoolArray
 from aimarkerfinder.utils.formatting import format_number
@@ -40,7 +40,8 @@ class SurvivalWording(OutcomeWording[SurvivalLink]):
     @staticmethod
     def describe_outcome(outcome: SurvivalOutcome) -> str:
         """Give the number of events and the longest time."""
-        return f"{format_count(int(outcome.events.sum()), 'event')}; times up to {np.nanmax(outcome.times):,.6g}"
+        events = format_count(int(outcome.events.sum()), "event")
+        return f"{events}; times up to {format_rounded(np.nanmax(outcome.times))}"
 
     def describe_small_size(self, dataset: Dataset) -> str:
         """Give an event count under `MIN_EVENTS`."""
