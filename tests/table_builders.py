@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from aimarkerfinder.data.decisions import DecisionLog
-from aimarkerfinder.io.readers.matrix_file import read_matrix
 from aimarkerfinder.io.readers.names import normalize_sample_name
 from aimarkerfinder.io.readers.options import ReaderOptions
-from aimarkerfinder.io.readers.reader import read_dataset
+from aimarkerfinder.io.readers.study import read_dataset
+from aimarkerfinder.io.readers.table import harmonize_matrices, read_matrix
 
 CLADE_PREFIX = "k__Bacteria|p__Firmicutes|s__"
 GTDB_PREFIX = "d__Bacteria;p__Bacillota;s__"
@@ -533,9 +533,19 @@ def load_dataset(directory, table, sheet=None, **options):
 
 
 def load_matrix(directory, table, known_samples=(), required_features=(), **options):
-    path, log = write_file(directory / "table.dat", table), DecisionLog()
+    (matrix,), log = load_matrices(directory, [table], known_samples, required_features, **options)
+    return matrix, log
+
+
+def load_matrices(directory, tables, known_samples=(), required_features=(), **options):
+    """Read rows, text or bytes from a file without a telling name, and any other table as it is."""
+    options, log, matrices = ReaderOptions(**options), DecisionLog(), []
     known_samples = set(map(normalize_sample_name, known_samples))
-    return read_matrix(path, ReaderOptions(**options), known_samples, required_features, log)[0], log
+    for table in tables:
+        source = write_file(directory / "table.dat", table) if isinstance(table, list | str | bytes) else table
+        matrices.append(read_matrix(source, options, known_samples, required_features, log)[0])
+    log.require_answers()
+    return harmonize_matrices(matrices, options, log), log
 
 
 def assert_matches_study(actual, study, rtol=0):

@@ -63,7 +63,7 @@ def test_new_samples_read_without_a_sheet(tmp_path, builder, sample_count):
     matrix, _ = load_matrix(tmp_path, builder(study)[0], required_features=study.feature_ids[1:3])
     rows = [row for row, control_type in enumerate(matrix.control_types) if not control_type]
     if builder in (builders.build_feature_counts, builders.build_long_by_feature_with_sheet) and sample_count == 1:
-        study = study._replace(sample_ids=["table"])
+        study = study._replace(sample_ids=[""])
     assert_matches_study(matrix.take_samples(rows), study)
 
 
@@ -80,12 +80,12 @@ def test_new_samples_read_without_a_sheet(tmp_path, builder, sample_count):
     ],
 )
 def test_a_layout_states_what_its_values_mean(tmp_path, builder, kind, zero_is_missing, is_logged):
-    layout = load_matrix(tmp_path, builder(STUDY._replace(values=np.log2(STUDY.values)))[0])[0].layout
-    assert (layout.kind, layout.zero_is_missing, layout.is_logged) == (kind, zero_is_missing, is_logged)
+    found = load_matrix(tmp_path, builder(STUDY._replace(values=np.log2(STUDY.values)))[0])[0].format
+    assert (found.kind, found.zero_is_missing, found.is_logged) == (kind, zero_is_missing, is_logged)
 
 
 def test_tmt_integrator_without_its_log_option_is_not_logged(tmp_path):
-    assert not load_matrix(tmp_path, builders.build_tmt_integrator(STUDY)[0])[0].layout.is_logged
+    assert not load_matrix(tmp_path, builders.build_tmt_integrator(STUDY)[0])[0].format.is_logged
 
 
 def test_maxquant_tmt_totals_are_no_samples_and_rows_may_end_early(tmp_path):
@@ -169,7 +169,7 @@ def test_metaphlan_gives_the_requested_rank(tmp_path, builder, expected):
 def test_lineages_of_one_level_are_all_kept(tmp_path):
     study = STUDY._replace(feature_ids=[*(f"d__Bacteria;p__Bacillota;g__G{i}" for i in range(4)), "d__Bacteria;__;__"])
     matrix, _ = load_matrix(tmp_path, builders.build_samples_in_columns(study)[0])
-    assert (matrix.feature_ids, matrix.layout.kind) == (study.feature_ids, "auto")
+    assert (matrix.feature_ids, matrix.format.kind) == (study.feature_ids, "auto")
 
 
 def test_a_humann_table_of_strata_alone_keeps_them(tmp_path):
@@ -200,8 +200,8 @@ STAR_SUMMARY = "".join(f"N_{name}\t900\t900\t900\n" for name in ("unmapped", "mu
 )
 def test_a_count_file_is_one_sample_named_after_the_file(tmp_path, content):
     matrix, _ = load_matrix(tmp_path, content, known_samples=["table", "other"])
-    assert (matrix.is_single_sample, matrix.layout.kind) == (True, "counts")
-    assert (matrix.sample_ids, matrix.feature_ids, matrix.values.tolist()) == (["table"], ["g1", "g2"], [[40, 0]])
+    assert (matrix.is_single_sample, matrix.format.kind) == (True, "counts")
+    assert (matrix.sample_ids, matrix.feature_ids, matrix.values.tolist()) == ([""], ["g1", "g2"], [[40, 0]])
 
 
 def test_a_metaphlan_profile_is_one_sample(tmp_path):

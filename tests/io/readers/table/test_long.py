@@ -7,7 +7,8 @@ import table_builders as builders
 from table_builders import assert_matches_study, load_dataset, load_matrix, make_study
 
 from aimarkerfinder.exceptions import InputError
-from aimarkerfinder.io.readers import long_table, matrix_file
+from aimarkerfinder.io.readers.cells import columns
+from aimarkerfinder.io.readers.table import header
 
 STUDY = make_study()
 TABLE = builders.build_long(STUDY)[0]
@@ -16,8 +17,8 @@ TABLE = builders.build_long(STUDY)[0]
 @pytest.mark.parametrize("order", [["sample"], ["gene"], ["random"]])
 @pytest.mark.parametrize(("separator", "index"), [("\t", False), (",", True)])
 def test_a_table_of_many_batches_equals_its_pivot(tmp_path, monkeypatch, order, separator, index):
-    monkeypatch.setattr(long_table, "BATCH_ROW_COUNT", 37)
-    monkeypatch.setattr(matrix_file, "LONG_PREVIEW_ROW_COUNT", 25)
+    monkeypatch.setattr(columns, "BLOCK_LENGTH", 37)
+    monkeypatch.setattr(header, "MAX_LOOKAHEAD_ROW_COUNT", 25)
     rng = np.random.default_rng(0)
     table = pd.MultiIndex.from_product([range(30), range(40)], names=["sample", "gene"]).to_frame(index=False)
     table = table.assign(arm=table["sample"] % 2, chromosome=table.gene % 3, random=rng.random(1200))
@@ -95,4 +96,4 @@ def test_rows_of_units_and_totals_are_left_out(tmp_path):
 
 def test_a_constant_annotation_is_no_sample_column(tmp_path):
     table = [["gene", "biotype", "count"], *([name, "coding", "7"] for name in STUDY.feature_ids)]
-    assert load_matrix(tmp_path, table)[0].sample_ids == ["table"]
+    assert load_matrix(tmp_path, table)[0].is_single_sample

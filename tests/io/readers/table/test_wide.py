@@ -11,7 +11,7 @@ import table_builders as builders
 from table_builders import assert_matches_study, format_text, format_workbook, load_dataset, load_matrix, make_study
 
 from aimarkerfinder.exceptions import InputError
-from aimarkerfinder.io.readers import limits
+from aimarkerfinder.io.readers.cells import limits
 
 STUDY = make_study()
 TABLE, SHEET = builders.build_w4m(STUDY)
@@ -175,7 +175,7 @@ def test_a_workbook_with_a_distant_cell_is_refused(tmp_path):
     workbook = openpyxl.Workbook()
     workbook.active["A1"] = workbook.active["XFD1048576"] = 1
     workbook.save(content := io.BytesIO())
-    with pytest.raises(InputError, match="cells, which is the limit"):
+    with pytest.raises(InputError, match="cells in a worksheet, which is the limit"):
         load_matrix(tmp_path, content.getvalue())
 
 
@@ -184,7 +184,7 @@ import resource, sys
 from pathlib import Path
 from aimarkerfinder.exceptions import InputError
 from aimarkerfinder.io.readers.options import ReaderOptions
-from aimarkerfinder.io.readers.reader import read_dataset
+from aimarkerfinder.io.readers.study import read_dataset
 
 size = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
 resource.setrlimit(resource.RLIMIT_AS, (size + 10**8, size + 10**8))

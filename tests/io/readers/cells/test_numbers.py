@@ -10,9 +10,11 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from table_builders import format_text, load_dataset, load_matrix, make_study
 
+from aimarkerfinder.data.decisions import DecisionLog
 from aimarkerfinder.exceptions import InputError
-from aimarkerfinder.io.readers import numerals
-from aimarkerfinder.io.readers.numerals import NumberParser
+from aimarkerfinder.io.readers.cells import clean_text, grid, parse_numbers
+from aimarkerfinder.io.readers.cells.numbers import NumberParser
+from aimarkerfinder.io.readers.headings import is_missing
 
 AWKWARD_CELLS = ["", " ", "NA", "n.d.", "-", "null", "true", "1,5", "1,234", "1.5", "007", "7", "-3", "+2", ".5", "5."]
 AWKWARD_CELLS += [
@@ -30,30 +32,57 @@ AWKWARD_CELLS += [
     "x",
     "-inf",
     "1\n2",
-    "1\t2",
+    "0x1F",
     " 8 ",
 ]
 
 
-@given(arrays(float, (4, 5), elements=st.floats(allow_infinity=False)))
+def parse_in_blocks(cells, mark, text_columns=()):
+    with mock.patch.object(grid, "CELLS_PER_BLOCK", 12):
+        return grid.parse_rows(enumerate(map("\t".join, cells)), len(cells[0]), text_columns, mark)
+
+
+@given(arrays(float, (8, 5), elements=st.floats(allow_infinity=False)))
 def test_floats_parse_exactly(values):
-    rows = ["\0".join(map(repr, row)) for row in values.tolist()]
-    with mock.patch.object(numerals, "MIN_BULK_CELL_COUNT", 0):
-        np.testing.assert_array_equal(NumberParser([]).parse_rows(rows, 5), values)
+    cells = [list(map(repr, row)) for row in values.tolist()]
+    np.testing.assert_array_equal(parse_in_blocks(cells, "point").values, values)
 
 
-@pytest.mark.parametrize("mark", [None, "point", "comma"])
+@pytest.mark.parametrize("mark", ["point", "comma"])
 @pytest.mark.parametrize("seed", range(5))
-def test_bulk_parsing_agrees_with_parsing_by_cell(monkeypatch, mark, seed):
-    monkeypatch.setattr(numerals, "CELLS_PER_BLOCK", 12)
-    monkeypatch.setattr(numerals, "MIN_BULK_CELL_COUNT", 0)
+def test_bulk_parsing_agrees_with_parsing_by_cell_and_holds_the_text(mark, seed):
     rng = np.random.default_rng(seed)
-    cells = rng.integers(0, 99, (200, 1 + seed % 5)).astype(str).astype(object)
-    is_awkward = rng.random(cells.shape) < 0.2
+    cells = rng.integers(0, 99, (400, 1 + seed)).astype(str).astype(object)
+    is_awkward = (rng.random(cells.shape) < 0.1) & (np.arange(400) > 50)[:, None]
     cells[is_awkward] = rng.choice(AWKWARD_CELLS, is_awkward.sum()).tolist()
-    expected = [[NumberParser([], mark).parse_row(cell)[0] for cell in row] for row in cells]
-    actual = NumberParser([], mark).parse_rows(["\0".join(row) for row in cells], cells.shape[1])
-    np.testing.assert_array_equal(actual, expected)
+    expected = np.array([[NumberParser([], mark).parse_cells(cell)[0] for cell in row] for row in cells])
+    actual = parse_in_blocks(cells, mark, text_columns=[seed])
+    np.testing.assert_array_equal(actual.values, expected)
+    assert actual.get_column(seed) == list(map(clean_text, cells[:, seed]))
+    for row, column in np.argwhere(np.isinf(expected)):
+        assert actual.texts.get_cell(row, column) == clean_text(cells[row, column])
+
+
+@pytest.mark.parametrize(
+    ("cells", "delimiter", "is_asked"),
+    [
+        ("873 2.521 1.040 96", "\t", True),
+        ("873 2,521 96", "\t", True),
+        ("873 2.521", ";", True),
+        ("873 2.521 12.5", ";", False),
+        ("1.234 2.521 NA", "\t", False),
+    ],
+)
+def test_a_column_of_a_sheet_asks_for_an_ambiguous_mark(cells, delimiter, is_asked):
+    numbers = parse_numbers(cells.split(), log=(log := DecisionLog()), label="column 'days'", delimiter=delimiter)
+    assert [question.setting for question in log.questions] == ["decimal"] * is_asked
+    assert not np.isinf(numbers).any()
+
+
+@pytest.mark.parametrize("word", ["ND", "None", "not detected"])
+def test_a_word_for_no_result_is_missing_only_among_numbers(word):
+    assert np.isnan(parse_numbers(["1.5", word])[1])
+    assert not is_missing(word)
 
 
 @pytest.mark.parametrize(
@@ -88,14 +117,14 @@ def test_integers_with_points_between_thousands_stop_the_job(tmp_path, builder, 
     rows = [
         [f"{int(cell):,}".replace(",", ".") if cell.isdecimal() else cell for cell in row] for row in builder(study)[0]
     ]
-    with pytest.raises(InputError, match=r"line \d+: '\d+\.\d{3}' beside '\d+' could be"):
+    with pytest.raises(InputError, match=r"is '\d+\.\d{3}', beside '\d+', the number"):
         load_matrix(tmp_path, format_text(rows, delimiter))
     builders.assert_matches_study(load_matrix(tmp_path, format_text(rows, delimiter), decimal="comma")[0], study)
 
 
 def test_three_decimals_beside_a_column_of_integers_are_decimals(tmp_path):
     rows = [[f"s{row}", str(30 + row), f"{20 + row / 7:.3f}"] for row in range(60)]
-    assert load_matrix(tmp_path, [["sample", "age", "m"], *rows])[0].values[1].tolist() == [31, 20.143]
+    assert load_matrix(tmp_path, [["sample", "age", "m"], *rows])[0].values[1].tolist() == [20.143]
 
 
 @pytest.mark.parametrize("word", ["Undetermined", "UNDETERMINED", "No Ct", "#DIV/0!"])

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from aimarkerfinder.io.readers.affixes import find_affix_pattern
+from aimarkerfinder.io.readers.table.affixes import find_affix_pattern
 
 NAMES = [f"wt_{number}" for number in range(1, 7)]
 KNOWN = {*(f"wt.{number}" for number in range(1, 7)), *"123456", "wt"}
