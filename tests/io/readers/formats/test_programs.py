@@ -1,5 +1,7 @@
 """Each layout reads back what was written in it, with the program's conventions."""
 
+import re
+
 import numpy as np
 import pytest
 import table_builders as builders
@@ -9,6 +11,8 @@ from hypothesis import strategies as st
 from table_builders import assert_matches_study, format_text, format_workbook, load_dataset, load_matrix, make_study
 
 from aimarkerfinder.exceptions import InputError
+from aimarkerfinder.io.readers import formats
+from aimarkerfinder.io.readers.formats import registry
 
 STUDY = make_study()
 ALL_BUILDERS = builders.PLAIN_BUILDERS + builders.PROGRAM_BUILDERS
@@ -250,3 +254,62 @@ def test_long_free_text_before_a_section_is_accepted(tmp_path):
     table = builders.build_geo(STUDY)[0]
     table.insert(1, ["!Sample_protocol", *(name + " was extracted" * 300 for name in STUDY.sample_ids)])
     assert_reads_back(tmp_path, STUDY, table, None)
+
+
+def write_as_r(heading):
+    return re.sub(r"[^\w.]", ".", heading if heading[:1].isalpha() else f"X{heading}")
+
+
+@pytest.mark.parametrize(
+    "builder",
+    [
+        builders.build_mzmine,
+        builders.build_compound_discoverer,
+        builders.build_maxquant,
+        builders.build_fragpipe,
+        builders.build_proteome_discoverer,
+        builders.build_spectronaut,
+        builders.build_skyline,
+        builders.build_skyline_pivoted,
+    ],
+)
+def test_headings_that_r_rewrote_read_as_the_original(tmp_path, builder):
+    study = builders.adapt_ids(STUDY, builder)
+    (header, *rows), sheet = builder(study)
+    assert_reads_back(tmp_path, study, [[heading and write_as_r(heading) for heading in header], *rows], sheet)
+
+
+@pytest.mark.parametrize("label", ["Group HMDB", "Group  HMDB", "Group\N{NO-BREAK SPACE}HMDB", "   Group      HMDB "])
+def test_metabolons_shared_cell_may_have_any_spacing(tmp_path, label):
+    table = builders.build_metabolon(STUDY)[0]
+    table[3][4] = label
+    matrix, _ = load_matrix(tmp_path, table)
+    assert (matrix.sample_fields["Group"], matrix.annotations["HMDB"][0]) == (STUDY.classes, "HMDB1")
+
+
+@pytest.mark.parametrize("priorities", ["11", "19"])
+def test_cbioportals_header_is_its_first_line_without_a_hash(tmp_path, priorities):
+    table = [["Hugo_Symbol", "Entrez_Gene_Id", *STUDY.sample_ids]]
+    table += builders.build_feature_rows(STUDY, lambda name: [name, "90993"])
+    comments = [["#Sample Identifier", "Subtype"], ["#STRING", "STRING"], [f"#{priorities[0]}", priorities[1]]]
+    sheet = [*comments, ["SAMPLE_ID", "SUBTYPE"], *builders.build_sheet(STUDY)[1:]]
+    assert_reads_back(tmp_path, STUDY, table, sheet)
+
+
+@pytest.mark.parametrize("separator", [" ", "\t"])
+def test_plinks_code_for_an_unknown_phenotype_is_missing(tmp_path, separator):
+    header = ["FID", "IID", "PAT", "MAT", "SEX", "PHENOTYPE", "rs1_A", "rs2_G"]
+    rows = [[f"F{row}", f"I{row}", "0", "0", "1", code, str(row % 3), "NA"] for row, code in enumerate(["-9", *"0121"])]
+    matrix, _ = load_matrix(tmp_path, format_text([header, *rows], separator))
+    assert (matrix.sample_ids[0], matrix.feature_ids) == ("I0", header[6:])
+    assert matrix.sample_fields["PHENOTYPE"] == ["", "", "1", "2", "1"]
+
+
+def test_a_new_module_adds_a_format(tmp_path, monkeypatch):
+    source = "from aimarkerfinder.io.readers.formats.base import Format\n"
+    source += "FORMATS = [Format(name='Acme', signature=('dataMatrix',), zero_is_missing=True)]"
+    (tmp_path / "acme.py").write_text(source)
+    monkeypatch.setattr(formats, "__path__", [*formats.__path__, str(tmp_path)])
+    for name in ("_load_modules", "list_formats"):
+        monkeypatch.setattr(registry, name, getattr(registry, name).__wrapped__)
+    assert load_matrix(tmp_path, builders.build_w4m(STUDY)[0])[0].format.name == "Acme"

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from study_tables import insert_columns, simulate_table, transpose_table
+from table_builders import load_matrix
 
 RNG = np.random.default_rng(3)
 SAMPLE_COUNT = 48
@@ -33,43 +34,59 @@ TABLES = {"intensities": simulate_table(SAMPLE_COUNT, 60), "counts": simulate_co
         ("Tumor stage", STAGES),
         ("OS_MONTHS", DECIMALS),
         ("time", DECIMALS),
-        ("Laufnummer", 300 + ORDER),
-        ("Tier", 1 + ORDER // 3),
-        ("Osoba", 201 + ORDER % 32),
-        ("Etikett", 5500123400 + 13 * ORDER),
-        ("Entnahme", 20230101 + ORDER % 28 + 100 * STAGES),
+        ("Sample No", 300 + ORDER),
+        ("Collection date", 20230101 + ORDER % 28 + 100 * STAGES),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_a_known_heading_or_serial_number_is_left_out_anywhere(files, kind, position, heading, cells):
+def test_a_heading_that_no_analyte_has_is_left_out_anywhere(files, kind, position, heading, cells):
     table = TABLES[kind]
     index = {"first": 2, "middle": 30, "last": table.shape[1]}[position]
     dataset, description = files.read(insert_columns(table, {heading: cells}, index))
     assert dataset.feature_ids == list(table.columns[2:])
     np.testing.assert_allclose(np.array(description.sample_columns[heading], dtype=float), cells)
-    assert any(heading in decision.value for decision in description.log.key_decisions)
+    assert [decision.value for decision in description.log.get_decisions("descriptors")] == [f"'{heading}'"]
 
 
 @pytest.mark.parametrize(
-    ("kind", "columns"),
+    ("kind", "columns", "index"),
     [
-        ("intensities", {"Wiek": AGES, "Stadium": STAGES, "Rezidiv": STAGES % 2, "Kuoppa": ORDER * 2 % 96 + 1}),
-        ("intensities", {"_cognition": DECIMALS, "_tau": DECIMALS * 3.3}),
-        ("intensities", {"Tag": 45000 + 3 * AGES}),
-        ("counts", {"Taille": DECIMALS, "Rezidiv": STAGES % 2, "Jahr": 2015 + STAGES}),
-        ("counts", {"Tag": 45000 + 3 * AGES}),
+        ("intensities", {"AGE": AGES, "Dose": STAGES}, 30),
+        ("counts", {"RIN": DECIMALS / 3}, 30),
+        ("counts", {"Relapse": STAGES % 2, "Site": STAGES}, 2),
     ],
 )
-@pytest.mark.parametrize("is_first", [True, False])
-def test_values_unlike_the_measurements_are_left_out_at_either_end(files, kind, columns, is_first):
-    table = TABLES[kind]
-    dataset, _ = files.read(insert_columns(table, columns, 2 if is_first else table.shape[1]))
-    assert dataset.feature_ids == list(table.columns[2:])
+def test_an_ambiguous_heading_is_left_out_if_the_values_agree(tmp_path, kind, columns, index):
+    matrix, _ = load_matrix(tmp_path, insert_columns(TABLES[kind], columns, index))
+    assert matrix.feature_ids == list(TABLES[kind].columns[2:])
+    assert matrix.numeric_fields == columns.keys()
 
 
-def test_a_code_among_continuous_features_is_left_out_anywhere(files):
-    table = TABLES["intensities"]
-    assert "X7" not in files.read(insert_columns(table, {"X7": STAGES}, 30))[0].feature_ids
+@pytest.mark.parametrize("is_transposed", [False, True])
+@pytest.mark.parametrize("index", [30, 62])
+@pytest.mark.parametrize(
+    ("heading", "cells"),
+    [
+        *((name, DECIMALS) for name in ("Tumor necrosis factor alpha", "Tumor protein p53", "Prothrombin time")),
+        *((name, DECIMALS) for name in ("AGE", "EFS", "KIT", "Gleason score", "Variance")),
+        ("Glucose", 2 * AGES),
+        ("rs429358", STAGES % 3),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_an_analyte_is_a_feature_without_doubt(tmp_path, is_transposed, index, heading, cells):
+    table = insert_columns(TABLES["intensities"], {heading: cells, "f99": DECIMALS}, index)
+    matrix, _ = load_matrix(tmp_path, transpose_table(table) if is_transposed else table)
+    assert (matrix.feature_ids, matrix.doubtful_features) == (list(table.columns[2:]), {})
+
+
+@pytest.mark.parametrize(
+    ("heading", "cells", "index"),
+    [("Laufnummer", 300 + 7 * ORDER, 62), ("Entnahme", 20230101 + ORDER % 28 + 100 * STAGES, 2), ("Wiek", AGES, 2)],
+)
+def test_values_alone_only_make_a_feature_doubtful(tmp_path, heading, cells, index):
+    matrix, _ = load_matrix(tmp_path, table := insert_columns(TABLES["intensities"], {heading: cells}, index))
+    assert (matrix.feature_ids, list(matrix.doubtful_features)) == (list(table.columns[2:]), [heading])
 
 
 def test_a_descriptor_row_is_left_out_where_samples_are_columns(files):
@@ -100,11 +117,10 @@ def test_measurements_of_every_kind_stay_features(files, seed):
 def test_options_bring_a_descriptor_back(files):
     table = insert_columns(TABLES["intensities"], {"Age": AGES, "BMI": DECIMALS}, 2)
     assert files.read(table, keep=["Age, BMI"])[0].feature_ids[:2] == ["Age", "BMI"]
-    dataset, description = files.read(table, include=["Age,f3"], covariates=["f5"])
+    dataset, _ = files.read(table, include=["Age,f3"], covariates=["f5"])
     assert dataset.design.covariates.keys() == {"Age", "f5"}
     assert dataset.design.covariates["Age"] == list(map(str, AGES))
     assert "f3" in dataset.feature_ids
-    assert "First and last feature: 'f0', 'f59'" in [decision.value for decision in description.log.decisions]
 
 
 def test_a_numeric_descriptor_is_not_a_class_candidate(files):

@@ -104,12 +104,14 @@ def _check_dimensions(archive: zipfile.ZipFile) -> None:
 
 
 def _read_worksheet(workbook: Any, name: str) -> list[Row]:
-    from python_calamine import CalamineError
+    import python_calamine
 
+    # conda-forge's release has neither this option nor the error.
+    has_option = hasattr(python_calamine, "MergedCellsNotSupported")
     try:
-        worksheet = workbook.get_sheet_by_name(name, load_merged_cells=True)
+        worksheet = workbook.get_sheet_by_name(name, **({"load_merged_cells": True} if has_option else {}))
         merged_ranges = worksheet.merged_cell_ranges or ()
-    except CalamineError:  # ods has no merged ranges.
+    except python_calamine.CalamineError if has_option else ():  # ods has no merged ranges.
         worksheet, merged_ranges = workbook.get_sheet_by_name(name, load_merged_cells=False), ()
     check_limits(cells_in_a_worksheet=worksheet.height * worksheet.width)
     rows = worksheet.to_python(skip_empty_area=False)
