@@ -27,7 +27,7 @@ print(time.process_time() - start, read_megabytes("VmHWM") - baseline)
 READER_IMPORTS = """
 import pandas
 from aimarkerfinder.io.readers.options import ReaderOptions
-from aimarkerfinder.io.readers.reader import read_dataset
+from aimarkerfinder.io.readers.study import read_dataset
 """
 READ_DATASET = READER_IMPORTS, "read_dataset([table], ReaderOptions(samples=sheet))"
 READ_CSV = "import pandas", "pandas.read_csv(table, sep='\\t', index_col=0)"
