@@ -26,16 +26,14 @@ DESCRIPTOR_PATTERN = (
     r"|(sample|specimen|tube|vial|lab|case|study|record|serial|box|rack|slide|array|scan|injection)"
     r"[ _.-]?(id|no\.?|nr\.?|num(ber)?|code|#|index|order|position)"
     r"|(time[ _.]?point|visit|follow[ _.-]?up([ _.]?time)?|smok(er|ing)|ethnicity|cohort|cent(er|re)|hospital)"
-    rf"{ID_SUFFIX}|(os|dfs|pfs|rfs|dss|efs|dmfs|surv(ival)?|overall[ _.]survival|vital|event|censor(ing)?)"
-    r"[ _.]?(time|months|days|years|status|event)|(days|months|years|time)[ _.]?(to|since|from)[ _.]?[a-z_. ]+"
+    rf"{ID_SUFFIX}|(days|months|years|time)[ _.]?(to|since|from)[ _.]?[a-z_. ]+"
     r"|futime|fustat|(library|lib)[ _.]?size|(sequencing|read)[ _.]?depth|(well|plate)[ _.]?(position|row|col(umn)?)"
     rf"|unnamed: \d+){UNIT_SUFFIX}|covariate:.+"
 )
 # Headings that a descriptor or a measurement may have. OmicLearn starts its descriptors with an underscore.
 AMBIGUOUS_PATTERN = (
-    r"(age|days?|weeks?|months?|years?|duration|dose|response|severity|score|os|dfs|pfs|rfs|dss|efs|rin|pmi|mmse|well"
-    r"|death|dead|deceased|died|alive|censor(ed)?|relapse|recurrence|progression|responder|disease|ecog|race"
-    rf"|_.+|.+[ _.](status|group|class|score|id|code)){UNIT_SUFFIX}"
+    rf"(age|dose|response|responder|severity|score|rin|pmi|mmse|well|disease|ecog|race|_.+){UNIT_SUFFIX}"
+    r"|.+[ _](status|group|class|score|id|code)"
 )
 # Columns that describe features, whatever program wrote the table.
 ANNOTATION_PATTERN = (
@@ -72,8 +70,8 @@ SUMMARY_PATTERN = (
 
 NUMBER_LIKE_PATTERN = re.compile(r"[-+−(<>]?\s?\d[\d\s.,']*([eE][-+]?\d+)?[-)%]?|[-+]?inf(inity)?", re.IGNORECASE)
 MISSING_PATTERN = re.compile(
-    r"|'?[-–—]+|\.|\?+|#?n\.?/?a\.?|n\.d\.?|n/[df]|nan|nat|#(div/0|value|num|ref)!|<na>|null|missing(:.*)?|no data"
-    r"|unk(nown)?|undefined|unspecified|unassigned|unlabell?ed|\[(unknown|pending|discrepancy|not [a-z ]+)\]"
+    r"|'?[-–—]+|\.|\?+|#?n\.?/?a\.?|n\.d\.?|n/[df]|nan|(?-i:NaT)|#(div/0|value|num|ref)!|<na>|null|missing(:.*)?"
+    r"|no data|unk(nown)?|undefined|unspecified|unassigned|unlabell?ed|\[(unknown|pending|discrepancy|not [a-z ]+)\]"
     r"|not[ _.](available|applicable|reported|provided|collected|evaluated|determined|specified|known|done)",
     re.IGNORECASE,
 )

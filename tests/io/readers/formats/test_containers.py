@@ -14,6 +14,7 @@ import table_builders as builders
 from scipy import sparse
 from table_builders import assert_matches_study, format_text, load_dataset, load_matrix, make_study
 
+from aimarkerfinder.data import dataset as dataset_module
 from aimarkerfinder.data.decisions import OpenQuestionsError
 from aimarkerfinder.exceptions import InputError
 from aimarkerfinder.io.readers.cells import grid, limits
@@ -23,7 +24,7 @@ UUID = "0a413086-c347-4b53-b349-4f89f0b76939"
 
 
 def read_frame(rows, **options):
-    return pd.read_csv(io.StringIO(format_text(rows)), sep="\t", float_precision="round_trip", **options)
+    return pd.read_csv(io.StringIO(format_text(rows)), sep="\t", **options)
 
 
 @pytest.mark.parametrize("index_column", [None, 0])
@@ -145,7 +146,8 @@ def test_a_missing_library_is_named_with_its_extra(tmp_path, monkeypatch):
 
 
 def test_every_container_is_float32_when_large_and_refused_past_the_jobs_memory(tmp_path, monkeypatch):
-    monkeypatch.setattr(limits, "MIN_FLOAT32_CELL_COUNT", 10)
+    for module in (limits, dataset_module):
+        monkeypatch.setattr(module, "MIN_FLOAT32_CELL_COUNT", 10)
     rows = builders.build_samples_in_rows(STUDY)[0]
     for source in (rows, read_frame(rows).to_parquet(), anndata.AnnData(STUDY.values), format_biom(2)):
         assert load_matrix(tmp_path, source)[0].values.dtype == np.float32

@@ -71,7 +71,11 @@ SPARSE_WRITERS = {
 def test_the_files_of_a_cohort_give_its_counts(tmp_path, program):
     paths = []
     for index, counts in enumerate(COUNTS):
-        rows = [[name, str(count)] for name, count in zip(NAMES, counts, strict=True) if count or program in COMPLETE_WRITERS]
+        rows = [
+            [name, str(count)]
+            for name, count in zip(NAMES, counts, strict=True)
+            if count or program in COMPLETE_WRITERS
+        ]
         paths.append(write_file(tmp_path / f"s{index}.tabular", (COMPLETE_WRITERS | SPARSE_WRITERS)[program](rows)))
     sheet = [["sample", "class"], *([f"s{index}", label] for index, label in enumerate(CLASSES))]
     dataset = read_dataset(paths, ReaderOptions(samples=write_file(tmp_path / "sheet.tsv", sheet)))[0]

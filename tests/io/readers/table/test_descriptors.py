@@ -75,7 +75,7 @@ def test_an_ambiguous_heading_is_left_out_if_the_values_agree(tmp_path, kind, co
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_an_analyte_is_a_feature_without_doubt(tmp_path, is_transposed, index, heading, cells):
-    table = insert_columns(TABLES["intensities"], {heading: cells, "f99": DECIMALS}, index)
+    table = insert_columns(TABLES["intensities"], {heading: cells, "f99": 7.1 * DECIMALS}, index)
     matrix, _ = load_matrix(tmp_path, transpose_table(table) if is_transposed else table)
     assert (matrix.feature_ids, matrix.doubtful_features) == (list(table.columns[2:]), {})
 

@@ -43,7 +43,7 @@ def test_unknown_headings_are_named_by_options(tmp_path):
 
 
 def test_a_wide_table_with_the_headings_of_a_long_one_stays_wide(tmp_path):
-    study = STUDY._replace(feature_ids=["area", "intensity", "count", "height", "value"])
+    study = STUDY._replace(feature_ids=["area", "intensity", "count", "signal", "value"])
     table = builders.build_samples_in_rows(study)[0]
     table[0][:2] = "sample", "target"
     assert_matches_study(load_matrix(tmp_path, table)[0], study)

@@ -214,11 +214,13 @@ def test_compressed_giants_are_refused_in_little_memory_and_plain_text_needs_no_
 @pytest.mark.parametrize("template", ["{} ", "{:>24}"])
 @pytest.mark.parametrize("builder", [*builders.PLAIN_BUILDERS[:3], builders.build_long, builders.build_r_short_header])
 def test_spaces_may_separate_the_cells(tmp_path, builder, template):
-    table, sheet = (rows and "".join("".join(map(template.format, row)) + "\n" for row in rows) for rows in builder(STUDY))
+    table, sheet = (
+        rows and "".join("".join(map(template.format, row)) + "\n" for row in rows) for rows in builder(STUDY)
+    )
     assert_matches_study(load_dataset(tmp_path, table, sheet)[0], STUDY)
 
 
-@pytest.mark.parametrize("builder", builders.PLAIN_BUILDERS[:5])
+@pytest.mark.parametrize("builder", [*builders.PLAIN_BUILDERS[:3], builders.build_w4m])
 @pytest.mark.parametrize("saver", ["windows", "european", "gzip", "write.table"])
 def test_a_table_of_many_blocks_reads_as_one_block_does(tmp_path, monkeypatch, builder, saver):
     monkeypatch.setattr(grid, "CELLS_PER_BLOCK", 100)

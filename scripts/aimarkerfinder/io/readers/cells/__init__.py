@@ -1,7 +1,7 @@
 """From bytes to cells: text files, workbooks and typed columns, within the size limits."""
 
 from aimarkerfinder.io.readers.cells.files import find_worksheet, read_worksheets
-from aimarkerfinder.io.readers.cells.limits import MAX_NAME_LENGTH, check_limits, check_name_length, choose_dtype
+from aimarkerfinder.io.readers.cells.limits import MAX_NAME_LENGTH, check_limits, check_name_length
 from aimarkerfinder.io.readers.cells.numbers import TEXT, parse_numbers
 from aimarkerfinder.io.readers.cells.text import open_content, read_lines
 from aimarkerfinder.io.readers.cells.worksheet import TableSource, Worksheet, clean_text
@@ -13,7 +13,6 @@ __all__ = [
     "Worksheet",
     "check_limits",
     "check_name_length",
-    "choose_dtype",
     "clean_text",
     "find_worksheet",
     "open_content",

@@ -38,10 +38,14 @@ class CellBuffer:
     def parse_cells(self, parser: NumberParser, is_word: BoolArray, is_integer: bool = False) -> Float64Array:
         """Return what `parser` would for each cell. `is_word` and `is_integer` are guesses that affect only speed."""
         ends = self.bounds[:, 1]
-        is_word = is_word | (np.frombuffer(self.data, np.uint8).take(ends - 1) - np.uint8(ord("0")) > 9)
+        last_bytes = np.frombuffer(self.data, np.uint8).take(ends - 1)
+        is_word = is_word | (last_bytes < ord("0")) | (last_bytes > ord("9"))
         data = self.data.translate(SWAP_COMMA_AND_POINT) if parser.has_decimal_comma else self.data
         # Arrow reads 0x1F as an integer.
-        dtypes = [np.int64, np.float64] if is_integer and b"0x" not in data and b"0X" not in data else [np.float64]
+        has_hexadecimal = is_integer and any(
+            data.find(letter) >= 0 and b"0" + letter in data for letter in (b"x", b"X")
+        )
+        dtypes = [np.int64, np.float64] if is_integer and not has_hexadecimal else [np.float64]
         strings = self._view_strings(data, ~is_word)
         for dtype in dtypes:
             try:
@@ -60,12 +64,8 @@ class CellBuffer:
 
     def _view_strings(self, data: bytes, is_valid: BoolArray | None) -> pa.Array:
         """Return an array that alternates between the cells and the text between them, without copying `data`."""
-        validity = (
-            None
-            if is_valid is None
-            else pa.py_buffer(np.packbits(is_valid.astype("<u2").view(bool), bitorder="little"))
-        )
-        buffers = [validity, pa.py_buffer(self.bounds), pa.py_buffer(data)]
+        bits = None if is_valid is None else np.packbits(is_valid.astype("<u2").view(bool), bitorder="little")
+        buffers = [None if bits is None else pa.py_buffer(bits), pa.py_buffer(self.bounds), pa.py_buffer(data)]
         return pa.Array.from_buffers(pa.string(), self.bounds.size - 1, buffers)
 
 

@@ -106,13 +106,14 @@ def _check_dimensions(archive: zipfile.ZipFile) -> None:
 def _read_worksheet(workbook: Any, name: str) -> list[Row]:
     import python_calamine
 
-    # conda-forge's release has neither this option nor the error.
-    has_option = hasattr(python_calamine, "MergedCellsNotSupported")
+    # conda-forge's release lacks this option.
+    keys = ["load_merged_cells"] if hasattr(python_calamine, "MergedCellsNotSupported") else []
     try:
-        worksheet = workbook.get_sheet_by_name(name, **({"load_merged_cells": True} if has_option else {}))
+        worksheet = workbook.get_sheet_by_name(name, **dict.fromkeys(keys, True))
         merged_ranges = worksheet.merged_cell_ranges or ()
-    except python_calamine.CalamineError if has_option else ():  # ods has no merged ranges.
-        worksheet, merged_ranges = workbook.get_sheet_by_name(name, load_merged_cells=False), ()
+    except python_calamine.CalamineError:
+        # ods has no merged ranges.
+        worksheet, merged_ranges = workbook.get_sheet_by_name(name, **dict.fromkeys(keys, False)), ()
     check_limits(cells_in_a_worksheet=worksheet.height * worksheet.width)
     rows = worksheet.to_python(skip_empty_area=False)
     # A class is often written once, in a cell that is merged across its samples.

@@ -7,16 +7,17 @@ from functools import cached_property
 
 import numpy as np
 
-from aimarkerfinder.io.readers.cells.limits import check_limits, choose_dtype
+from aimarkerfinder.data.dataset import choose_dtype
+from aimarkerfinder.io.readers.cells.limits import check_limits
 from aimarkerfinder.io.readers.cells.numbers import TEXT, NumberParser, is_integer_valued
 from aimarkerfinder.io.readers.cells.worksheet import Frame, Row, clean_text, format_cell, format_column
 from aimarkerfinder.io.readers.headings import NUMBER_LIKE_PATTERN
 from aimarkerfinder.utils.arrays import BoolArray, Float64Array, IntArray
 
-# The first block is parsed without Arrow, whose import takes longer than that.
+# A table of less than one block is parsed without Arrow, whose import would take longer.
 CELLS_PER_BLOCK = 2**18
 CELLS_PER_FRAME_BLOCK = 2**23
-DECIMAL_PREVIEW_CELL_COUNT = 2**16
+DECIMAL_PREVIEW_CELL_COUNT = 2**12
 
 
 @dataclass(frozen=True)
@@ -107,26 +108,30 @@ def parse_rows(rows: Iterable[Row], width: int, text_columns: Collection[int], d
     """Parse `rows` of `width` cells. The text of `text_columns` is held even where it is a number, such as `007`."""
     block_length = 1 + CELLS_PER_BLOCK // width
     values, lines, blocks = np.empty((0, width)), list[int](), list[tuple[dict[int, int], list[str]]]()
-    is_held, is_word = np.isin(np.arange(width), list(text_columns)), np.zeros(width, bool)
+    is_held = np.isin(np.arange(width), list(text_columns))
     for batch in itertools.batched(rows, block_length, strict=False):
         numbers, texts = zip(*batch, strict=True)
         if not blocks:
             cells = (text := "\t".join(texts)).split("\t")
-            parser = NumberParser(cells[:DECIMAL_PREVIEW_CELL_COUNT], decimal)
-            block = parser.parse_cells(text).reshape(-1, width)
+            parser = NumberParser(cells[:DECIMAL_PREVIEW_CELL_COUNT] + cells[-DECIMAL_PREVIEW_CELL_COUNT:], decimal)
             blocks.append(({column: column for column in range(width)}, cells))
-            is_integer = is_integer_valued(block)
+            last_row = parser.parse_cells(texts[-1])
+        if len(batch) < block_length and not lines:
+            block = parser.parse_cells(text).reshape(-1, width)
         else:
             from aimarkerfinder.io.readers.cells.bulk import CellBuffer
 
-            buffer = CellBuffer.from_rows(texts)
-            block = buffer.parse_cells(parser, np.tile(is_word, len(batch)), is_integer).reshape(-1, width)
-            is_integer = is_integer and is_integer_valued(block[-1])
-            columns = np.flatnonzero(is_held | is_word | (block == TEXT).any(axis=0))
+            buffer, is_word = CellBuffer.from_rows(texts), np.tile(last_row == TEXT, len(batch))
+            block = buffer.parse_cells(parser, is_word, is_integer_valued(last_row)).reshape(-1, width)
+            last_row = block[-1]
+        if lines:
+            # A column of words stays held, since a later block may have only `ND` or `None` in it.
+            is_held |= (block == TEXT).any(axis=0)
+            columns = np.flatnonzero(is_held)
             cells = buffer.take_cells((width * np.arange(len(batch))[:, None] + columns).ravel()).to_pylist()
             blocks.append(({column: position for position, column in enumerate(columns.tolist())}, cells))
-        # A row of classes makes no column one of words.
-        is_word |= (block[len(block) // 2 :] == TEXT).any(axis=0) & ((block == TEXT).sum(axis=0) > len(block) // 2)
+        else:
+            is_held |= last_row == TEXT
         lines += numbers
         check_limits(rows=len(lines), cells=len(lines) * width)
         values = values.astype(choose_dtype(len(lines) * width), copy=False)
@@ -147,7 +152,7 @@ def parse_frame(frame: Frame, text_columns: Collection[int], decimal: str | None
         is_numeric = np.array([dtype.kind in "fiu" for dtype in table.dtypes])
         numbers = table.iloc[:, is_numeric].to_numpy(values.dtype, na_value=np.nan)
         values[:, start + np.flatnonzero(is_numeric)] = np.where(np.isinf(numbers), TEXT, numbers)
-        for column, has_numbers in enumerate((is_numeric).tolist(), start):
+        for column, has_numbers in enumerate(is_numeric.tolist(), start):
             if column in text_columns or not has_numbers:
                 cells = texts[column] = format_column(table.iloc[:, column - start])
                 if not has_numbers and cells:

@@ -1,7 +1,6 @@
 """The size limits of input tables."""
 
-import numpy as np
-
+from aimarkerfinder.data.dataset import MIN_FLOAT32_CELL_COUNT
 from aimarkerfinder.exceptions import InputError
 
 LIMITS = {
@@ -16,7 +15,6 @@ LIMITS = {
     "samples": 600_000,
 }
 MAX_NAME_LENGTH = 2000
-MIN_FLOAT32_CELL_COUNT = 20_000_000
 
 
 def check_limits(**counts: float) -> None:
@@ -45,8 +43,3 @@ def check_name_length(name: str) -> None:
         raise InputError(
             f"the name '{name[:30]}...' has {len(name):,} characters, and the limit is {MAX_NAME_LENGTH:,}. Shorten it."
         )
-
-
-def choose_dtype(cell_count: int) -> type[np.float32] | type[np.float64]:
-    """Return the type of the values of a table with `cell_count` cells."""
-    return np.float32 if cell_count >= MIN_FLOAT32_CELL_COUNT else np.float64

@@ -38,9 +38,12 @@ class NumberParser:
     def __init__(self, first_cells: Iterable[str], mark: str | None = None) -> None:
         cells = [cell.strip() for cell in first_cells]
         swapped = [cell.translate(SWAP_COMMA_AND_POINT) for cell in cells if "," in cell or cell.count(".") > 1]
-        self.has_decimal_comma = mark == "comma"
-        if swapped and not mark:
-            self.has_decimal_comma = sum(map(_implies_decimal_point, swapped)) > sum(map(_implies_decimal_point, cells))
+        comma_count = sum(map(_implies_decimal_point, swapped))
+        point_count = sum(map(_implies_decimal_point, cells)) if swapped or mark else 0
+        # The user may have named the mark for another file, so it yields to cells that all show the other one.
+        if mark and (comma_count > 0) != (point_count > 0) and (comma_count > 0) != (mark == "comma"):
+            mark = None
+        self.has_decimal_comma = mark == "comma" if mark else comma_count > point_count
         # 1,234 is read as 1234 only if the user named the mark, or another cell has an unambiguous separator.
         normalized = swapped if self.has_decimal_comma else cells
         self.has_separators = bool(mark) or any("," in cell and _is_unambiguously_grouped(cell) for cell in normalized)

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from aimarkerfinder.data.dataset import choose_dtype
 from aimarkerfinder.data.decisions import DecisionLog
 from aimarkerfinder.exceptions import InputError, mark_option
-from aimarkerfinder.io.readers.cells import TableSource, choose_dtype
+from aimarkerfinder.io.readers.cells import TableSource
 from aimarkerfinder.io.readers.cells.limits import check_table_size
 from aimarkerfinder.io.readers.cells.numbers import is_integer_valued
 from aimarkerfinder.io.readers.formats.base import Container, Format

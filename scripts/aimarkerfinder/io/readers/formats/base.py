@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 # A text cell for each sample or for each feature, by heading.
 type Fields = dict[str, list[str]]
 
-RANKS = ("kingdom", "phylum", "class", "order", "family", "genus", "species", "strain")
 TRUE_PATTERN = r"true|\+|x"
 
 
@@ -95,7 +94,7 @@ class Format:
         return {}
 
     def get_ranks(self, names: list[str]) -> list[str] | None:
-        """Return each feature's entry of `RANKS` or an empty string, if the table mixes ranks."""
+        """Return each feature's entry of `options.RANKS` or an empty string, if the table mixes ranks."""
         return None
 
     def choose_quantity(self, totals: Float64Array) -> int:

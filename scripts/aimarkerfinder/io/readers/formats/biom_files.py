@@ -6,9 +6,10 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
+from aimarkerfinder.data.dataset import choose_dtype
 from aimarkerfinder.data.decisions import DecisionLog
 from aimarkerfinder.exceptions import InputError
-from aimarkerfinder.io.readers.cells import TableSource, check_limits, choose_dtype, open_content
+from aimarkerfinder.io.readers.cells import TableSource, check_limits, open_content
 from aimarkerfinder.io.readers.cells.limits import check_table_size
 from aimarkerfinder.io.readers.formats.base import Container, Format
 from aimarkerfinder.io.readers.formats.registry import HDF5_SIGNATURE, explain_library_errors

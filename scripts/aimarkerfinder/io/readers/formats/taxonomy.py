@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from aimarkerfinder.io.readers.cells.worksheet import Row, join_cells, split_row
-from aimarkerfinder.io.readers.formats.base import RANKS, Format, Section
+from aimarkerfinder.io.readers.formats.base import Format, Section
 from aimarkerfinder.io.readers.headings import find_matches
+from aimarkerfinder.io.readers.options import RANKS
 from aimarkerfinder.utils.arrays import Float64Array
 
 # MetaPhlAn marks a strain with t__, GTDB a domain with d__, and both mark each other rank with its initial.

@@ -17,7 +17,11 @@ from aimarkerfinder.io.readers.headings import (
     AMBIGUOUS_PATTERN,
     CODED_FIELD_PATTERN,
     DESCRIPTOR_PATTERN,
+    STATUS_PATTERN,
+    TIME_PATTERN,
     find_worded,
+    matches_pattern,
+    normalize_heading,
     select_worded,
 )
 from aimarkerfinder.io.readers.names import find_heading
@@ -40,11 +44,16 @@ MAX_RUN_LENGTH = 20
 
 def classify_headings(headings: Sequence[str]) -> dict[int, HeadingKind]:
     """Return, by index, the `headings` that name a role such as the class, another descriptor, or possibly either."""
-    worded = select_worded(headings)
-    hints = {index: hint for index, name in worded.items() if (hint := get_heading_hint(name))}
-    roles = [index for index, hint in hints.items() if hint in ("subject", "batch", "order")]
-    kinds: dict[int, HeadingKind] = dict.fromkeys([*hints, *find_worded(AMBIGUOUS_PATTERN, worded)], "ambiguous")
-    kinds.update(dict.fromkeys([*roles, *find_worded(CODED_FIELD_PATTERN, worded)], "role"))
+    worded, kinds = select_worded(headings), dict[int, HeadingKind]()
+    # In a very wide table, the slower tests apply only at its ends.
+    for index in (index for index in worded if min(index, len(headings) - index) < MAX_COMPARED_COUNT):
+        heading, hint, words = worded[index], get_heading_hint(worded[index]), normalize_heading(worded[index])
+        if hint in ("subject", "batch", "order") or matches_pattern(CODED_FIELD_PATTERN, heading):
+            kinds[index] = "role"
+        elif matches_pattern(f"{TIME_PATTERN}|{STATUS_PATTERN}", words):
+            kinds[index] = "descriptor" if " " in words else "ambiguous"
+        elif hint or matches_pattern(AMBIGUOUS_PATTERN, heading):
+            kinds[index] = "ambiguous"
     kinds.update(dict.fromkeys(find_worded(DESCRIPTOR_PATTERN, worded), "descriptor"))
     return kinds
 
@@ -62,17 +71,19 @@ def move_descriptors(matrix: Matrix, has_features_in_rows: bool, request: Reques
             kinds[column] = "role"
     fields = dict(matrix.sample_fields)
     for column in sorted(kinds):
-        # A code stays as typed, and a fraction gets a decimal point.
-        cells = [
-            ((value % 1 == 0 or not np.isfinite(value)) and matrix.get_cell(row, column)[1]) or format_value(value)
-            for row, value in enumerate(matrix.values[:, column].clip(-1e30, 1e30))
-        ]
-        add_field(fields, names[column], cells)
+        add_field(fields, names[column], [_get_field_cell(matrix, row, column) for row in range(len(matrix.values))])
     if descriptors := [names[column] for column in sorted(kinds) if kinds[column] != "role"]:
         request.log.decide("descriptors", format_names(descriptors), "they describe the samples", "keep")
     doubtful_features = {names[column]: evidence for column, evidence in doubts.items() if column not in kinds}
     matrix = replace(matrix, sample_fields=fields, numeric_fields=set(descriptors), doubtful_features=doubtful_features)
     return matrix.drop_features(kinds)
+
+
+def _get_field_cell(matrix: Matrix, row: int, column: int) -> str:
+    """Return a code or a word as it was typed, and a fraction with a decimal point."""
+    value = matrix.values[row, column]
+    is_fraction = np.isfinite(value) and not value.is_integer()
+    return format_value(value) if is_fraction else matrix.get_cell(row, column)[1] or format_value(value)
 
 
 def _find_descriptors(
@@ -82,7 +93,7 @@ def _find_descriptors(
     names, values, count = matrix.feature_ids, matrix.values, len(matrix.feature_ids)
     kinds = classify_headings(names)
     # In a table of scores, such headings are the features.
-    if list(kinds.values()).count("ambiguous") > max(MIN_FEATURE_COUNT, count / 2):
+    if list(kinds.values()).count("ambiguous") > max(MIN_FEATURE_COUNT, min(count, MAX_COMPARED_COUNT) / 2):
         kinds = {column: kind for column, kind in kinds.items() if kind != "ambiguous"}
     compared = values[:MAX_COMPARED_COUNT, :: 1 + count // MAX_COMPARED_COUNT].T
     are_integers = [is_integer_valued(cells) for cells in compared if _is_informative(cells)]
@@ -90,43 +101,36 @@ def _find_descriptors(
 
     found, doubts = dict[int, HeadingKind](), dict[int, str]()
     taken = {heading.casefold() for heading in matrix.sample_fields}
-    is_leading = bool(matrix.sample_fields) or not has_features_in_rows
-    for column in sorted({*kinds, *range(min(count, MAX_RUN_LENGTH)), *range(max(0, count - MAX_RUN_LENGTH), count)}):
+    follows_fields = bool(matrix.sample_fields) or not has_features_in_rows
+    for column in sorted({*kinds, *range(count)[:MAX_RUN_LENGTH], *range(count)[-MAX_RUN_LENGTH:]}):
         name, cells, kind = names[column], values[:, column], kinds.get(column)
-        is_integer, level_count = is_integer_valued(cells), len(np.unique(cells[np.isfinite(cells)]))
-        is_first = column == len(found) + len(doubts)
-        is_adjacent = (is_first and is_leading) or any(
-            other in found or kinds.get(other) == "descriptor" for other in (column - 1, column + 1)
-        )
-        is_unlike = _is_informative(cells) and abs(is_integer - integer_proportion) >= MIN_TYPICAL_PROPORTION
         # A model's feature may share its name with a field that precedes it.
         if (name in request.kept_names and name not in names[column + 1 :]) or name.casefold() in taken:
             continue
-        if has_features_in_rows and kind and not is_first and (kind == "role" or (name.isupper() and name.isalpha())):
-            kind = "ambiguous"  # Among gene symbols.
+        is_integer, is_leading = is_integer_valued(cells), column == len(found) + len(doubts)
+        is_unlike = _is_informative(cells) and abs(is_integer - integer_proportion) >= MIN_TYPICAL_PROPORTION
+        is_adjacent = (is_leading and follows_fields) or column - 1 in found or kinds.get(column + 1) == "descriptor"
+        if has_features_in_rows and kind and not is_leading and (kind == "role" or (name.isupper() and name.isalpha())):
+            kind = "ambiguous"  # It may be a gene symbol.
         if kind == "descriptor" or (kind == "role" and is_integer):
             found[column] = kind
-        elif kind and (
-            is_unlike
-            or (
-                is_adjacent
-                and is_integer
-                and 1 < level_count <= min(MAX_CODE_LEVEL_COUNT, len(cells) / 4)
-                and 2 * np.count_nonzero(cells) > level_count
-            )
-        ):
+        elif kind and (is_unlike or (is_adjacent and is_integer and _are_codes(cells))):
             found[column] = "ambiguous"
         elif is_integer and _are_labels(cells):
             doubts[column] = "its values are serial numbers or dates"
-        elif is_adjacent and (kind or (is_first and is_unlike)):
+        elif is_adjacent and (kind or (is_leading and is_unlike)):
             doubts[column] = "it stands next to the columns that describe the samples"
-        if column in found:
-            taken.add(name.casefold())
+        taken.update([name.casefold()] if column in found else ())
     return found, doubts
 
 
+def _are_codes(cells: Float64Array) -> bool:
+    """Return whether `cells` repeat a few levels, as the codes of a category do."""
+    return _is_informative(cells) and 1 < len(np.unique(cells)) <= min(MAX_CODE_LEVEL_COUNT, len(cells) / 4)
+
+
 def _is_informative(cells: Float64Array) -> bool:
-    """Return whether `cells` have enough values to tell integers from decimals. A zero or a 1 occurs among both."""
+    """Return whether `cells` have enough values to tell integers from decimals. Zeros occur among both."""
     numbers = cells[np.isfinite(cells)]
     return len(numbers) >= MIN_SAMPLE_COUNT and 10 * np.count_nonzero(numbers) > len(numbers)
 

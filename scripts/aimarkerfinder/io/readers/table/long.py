@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from aimarkerfinder.data.dataset import choose_dtype
 from aimarkerfinder.exceptions import InputError, mark_option
-from aimarkerfinder.io.readers.cells import TEXT, check_limits, choose_dtype
+from aimarkerfinder.io.readers.cells import TEXT, check_limits
 from aimarkerfinder.io.readers.cells.columns import Columns
 from aimarkerfinder.io.readers.cells.limits import check_table_size
 from aimarkerfinder.io.readers.formats.base import PLAIN, Fields, LongFormat

@@ -21,11 +21,11 @@ from aimarkerfinder.io.readers.cells import (
 )
 from aimarkerfinder.io.readers.cells.numbers import TEXT, NumberParser
 from aimarkerfinder.io.readers.cells.worksheet import format_column
-from aimarkerfinder.io.readers.formats.base import PLAIN, RANKS, Container
+from aimarkerfinder.io.readers.formats.base import PLAIN, Container
 from aimarkerfinder.io.readers.formats.registry import find_container, list_formats
 from aimarkerfinder.io.readers.headings import SAMPLE_PATTERN, find_matches, find_preferred, matches_pattern
 from aimarkerfinder.io.readers.names import find_heading, make_unique
-from aimarkerfinder.io.readers.options import ReaderOptions
+from aimarkerfinder.io.readers.options import RANKS, ReaderOptions
 from aimarkerfinder.io.readers.table.conventions import apply_conventions
 from aimarkerfinder.io.readers.table.descriptors import move_descriptors
 from aimarkerfinder.io.readers.table.header import find_table
