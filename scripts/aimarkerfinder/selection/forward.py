@@ -8,7 +8,7 @@ import numpy as np
 
 from aimarkerfinder.models.outcome_type import get_outcome_type
 from aimarkerfinder.preprocessing.scaled_data import ScaledData
-from aimarkerfinder.selection.denoising import is_signal_sparse, predict_teacher, standardize_targets
+from aimarkerfinder.selection.denoising import count_teacher_features, is_signal_sparse, predict_teacher, standardize_targets
 from aimarkerfinder.stats.forward import Paths, compute_held_out_correlations, screen_for_paths, trace_paths
 from aimarkerfinder.stats.screening import AdjustedFeatures, linearize_features, whiten_scores
 from aimarkerfinder.stats.splitting import draw_fold_weights
@@ -99,7 +99,7 @@ class ForwardSearch:
         folds = trace_folds(features.scores, is_denoised=False)
         if not get_outcome_type(self.data.outcome.kind).has_noisy_scores:
             return folds
-        predictions = predict_teacher(features, training_weights)
+        predictions = predict_teacher(features, training_weights, count_teacher_features(self.data))
         if is_signal_sparse(features, predictions, test_weights, float(folds.correlations.max())):
             return folds
         return trace_folds(standardize_targets(predictions, training_weights), is_denoised=True)
@@ -119,7 +119,8 @@ class ForwardSearch:
         weights = (self.data.structure.weights / self.data.structure.weights.sum()).astype(np.float32)[None]
         targets = self.features.scores
         if is_denoised:
-            targets = standardize_targets(predict_teacher(self.features, weights), weights)
+            predictions = predict_teacher(self.features, weights, count_teacher_features(self.data))
+            targets = standardize_targets(predictions, weights)
         reference = np.sort(attention)[-REFERENCE_FEATURE_COUNT:].mean() or 1.0
         noise_variances = np.zeros(len(self.data.feature_ids))
         noise_variances[columns] = get_noise_variance(is_denoised) / np.sqrt(

@@ -24,10 +24,18 @@ def assign_folds(strata: IntArray, structure: SampleStructure, fold_count: int, 
     order = np.lexsort((rng.random(len(rarest)), -has_stratum.sum(axis=1), stratum_sizes[rarest]))
     counts = np.zeros((fold_count, len(stratum_sizes)), dtype=np.int64)
     subject_folds = np.empty(len(order), dtype=np.int64)
-    for subject in order:
-        fold = np.lexsort((counts.sum(axis=1), counts @ has_stratum[subject], counts[:, rarest[subject]]))[0]
-        subject_folds[subject] = fold
-        counts[fold] += has_stratum[subject]
+    is_run_start = np.diff(has_stratum[order], axis=0).any(axis=1)
+    for run in np.split(order, np.flatnonzero(is_run_start) + 1):
+        subject_strata, stratum = has_stratum[run[0]], rarest[run[0]]
+        for index, subject in enumerate(run):
+            folds = np.lexsort((counts.sum(axis=1), counts @ subject_strata, counts[:, stratum]))
+            # Once the folds are level in the stratum, the rest of a run of equal subjects cycles through them.
+            if counts[folds[0], stratum] == counts[folds[-1], stratum]:
+                subject_folds[run[index:]] = cycle = np.resize(folds, len(run) - index)
+                counts += np.bincount(cycle, minlength=fold_count)[:, None] * subject_strata
+                break
+            subject_folds[subject] = folds[0]
+            counts[folds[0]] += subject_strata
     return subject_folds[structure.subjects]
 
 
