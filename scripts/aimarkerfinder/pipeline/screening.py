@@ -11,6 +11,7 @@ import numpy as np
 from aimarkerfinder.config import Settings
 from aimarkerfinder.data.dataset import DatasetView
 from aimarkerfinder.pipeline.training_set import TrainingSet
+from aimarkerfinder.preprocessing.scaled_data import ScaledData
 from aimarkerfinder.utils.arrays import IntArray
 
 # A table with more cells is screened, down to SCREENED_CELL_COUNT cells.
@@ -51,8 +52,8 @@ def screen_table(table: DatasetView, template: TrainingSet, count: int) -> Train
     from aimarkerfinder.selection.signal import compute_screening_statistics
 
     widths = np.maximum(template.count_by_layer(table), np.bincount(template.dataset.layer_indices))
-    data = template.scaled
-    confounders = np.hstack([data.structure.confounders, data.values[:, data.included_columns]])
+    data = ScaledData.from_dataset(template.dataset, template.scaler, False, template.settings.augment.clip)
+    confounders = np.hstack([data.structure.confounders, data.values[:, data.get_columns(template.included_features)]])
     data = replace(data, structure=replace(data.structure, confounders=confounders))
     usable_ids, statistics, dropped = list[str](), [], dict[str, dict[str, list[str]]]()
     for layer_name, block, scaled in template.iter_test_blocks(table, data, widths):

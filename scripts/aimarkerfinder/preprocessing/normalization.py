@@ -48,7 +48,7 @@ class Normalizer:
     is_additive
         The values are logarithms: differences replace ratios, and the size factor is subtracted.
     weights : (feature_count,)
-        Each feature's part in the size factor; empty for `ratios` and in format version 1.
+        Each feature's part in the size factor; empty for `ratios`, or if unknown. The whole profile is then required.
     min_coverage
         The least proportion of `weights` that a sample's measured cells, and its non-zero cells, must hold.
     """

@@ -10,7 +10,7 @@ from aimarkerfinder.data import Dataset, Outcome, SampleStructure
 from aimarkerfinder.preprocessing.imputation import compute_low_fill, impute_and_log, standardize_both_fills
 from aimarkerfinder.preprocessing.scaling import Scaler
 from aimarkerfinder.stats.columns import standardize
-from aimarkerfinder.utils.arrays import BoolArray, Float64Array, IntArray, split_columns
+from aimarkerfinder.utils.arrays import BoolArray, Float32Array, Float64Array, IntArray, split_columns
 from aimarkerfinder.utils.random import create_rng
 
 
@@ -60,8 +60,8 @@ class ScaledData:
     outcome: Outcome
     structure: SampleStructure
     imputed_columns: IntArray
-    low_fill: Float64Array
-    median_fill: Float64Array
+    low_fill: Float32Array
+    median_fill: Float32Array
     has_layer: BoolArray
     included_columns: IntArray = field(default_factory=lambda: np.zeros(0, dtype=np.int64))
     ratio_scales: Float64Array | None = None
@@ -72,15 +72,16 @@ class ScaledData:
         """Scale the normalized values of `dataset`. `clip_sd` limits the z-scores of the fill's candidates."""
         values = dataset.values if dataset.has_layer.all() else scaler.fill_absent(dataset.values, dataset.is_absent)
         columns = np.flatnonzero(np.isnan(values.sum(axis=0)) if is_fill_supervised else [])
-        fills = np.zeros((2, len(values), len(columns)))
+        low_fill, median_fill = np.zeros((2, len(values), len(columns)), np.float32)
         for layer_index, is_present in enumerate(dataset.has_layer.T):
+            # A layer's columns are contiguous.
             indices = np.flatnonzero(dataset.layer_indices[columns] == layer_index)
+            rows = slice(None) if is_present.all() else is_present
             for block in (indices[part] for part in split_columns(len(values), len(indices))):
-                present = values.take(columns[block], axis=1)[is_present]
+                present = values.take(columns[block], axis=1)[rows]
                 views = standardize_both_fills(present, scaler.is_logged[columns[block]])[1]
-                for fill, view in zip(fills, views, strict=True):
-                    fill[np.ix_(is_present, block)] = view.clip(-clip_sd, clip_sd)
-        low_fill, median_fill = fills
+                for fill, view in zip((low_fill, median_fill), views, strict=True):
+                    fill[rows, block[0] : block[-1] + 1] = view.clip(-clip_sd, clip_sd, out=view)
         return cls(
             values=scaler.transform(values),
             feature_ids=dataset.feature_ids,
@@ -212,8 +213,8 @@ class ScaledData:
             outcome=outcome,
             structure=self.structure.take(rows, outcome),
             imputed_columns=self.imputed_columns[:0],
-            low_fill=values[:, :0],
-            median_fill=values[:, :0],
+            low_fill=self.low_fill[rows, :0],
+            median_fill=self.low_fill[rows, :0],
             has_layer=self.has_layer[rows],
             omitted=omitted,
         )

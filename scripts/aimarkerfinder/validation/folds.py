@@ -146,11 +146,6 @@ class FoldEvaluator:
             # An included factor has other terms if the layer's samples lack one of its levels.
             usable = [name for name in markers if name in standardized.dataset.feature_ids]
             fold.models[LAYER_PREFIX + layer] = baselines.predict_linear(get_columns(usable))
-        for (first, first_markers), (second, second_markers) in itertools.combinations(
-            trained.layer_markers.items(), 2
-        ):
-            both = get_columns(list(dict.fromkeys(first_markers + second_markers)))
-            fold.layer_pairs.setdefault(first, {})[second] = baselines.predict_linear(both)
         fold.curves["markers"] = baselines.predict_size_curve(get_columns(ranking))
         if self.settings.validate.baselines != "usual":
             self._add_paper_baselines(fold, trained, baselines)

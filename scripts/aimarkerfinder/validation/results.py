@@ -28,8 +28,6 @@ class Fold:
     ----------
     curves
         For each ranking of the features, a prediction per panel size.
-    layer_pairs
-        `layer_pairs[a][b]`, for layer names a < b, uses the markers that were selected in each of the two alone.
     permutation_prediction
         That of the reduced pipeline which the permutation test compares; None if the test doesn't use this fold.
     cautions
@@ -41,7 +39,6 @@ class Fold:
     markers: list[str]
     models: dict[str, FoldPrediction] = field(default_factory=dict)
     curves: dict[str, dict[int, FoldPrediction]] = field(default_factory=dict)
-    layer_pairs: dict[str, dict[str, FoldPrediction]] = field(default_factory=dict)
     permutation_prediction: FoldPrediction | None = None
     cautions: list[str] = field(default_factory=list)
 

@@ -6,5 +6,5 @@ from aimarkerfinder.validation.results import Fold
 
 UPGRADES: RecordUpgrades = {
     Prediction: lambda stored: stored | {"cutoffs": None},
-    Fold: lambda stored: stored | {"cautions": []},
+    Fold: lambda stored: {key: value for key, value in stored.items() if key != "layer_pairs"} | {"cautions": []},
 }

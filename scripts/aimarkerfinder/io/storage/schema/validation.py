@@ -9,7 +9,7 @@ RECORDS: dict[type, Record] = {
     ValidateSettings: define_record("hold_out folds repeats baselines permutations target_precision"),
     Prediction: define_record("values labels intervals survival_probabilities cutoffs"),
     FoldPrediction: define_record("prediction feature_count"),
-    Fold: define_record("repeat rows markers models curves layer_pairs permutation_prediction cautions"),
+    Fold: define_record("repeat rows markers models curves permutation_prediction cautions"),
     ValidationShard: define_record("settings fingerprint markers number shard_count folds"),
     Validation: define_record(
         "settings fingerprint markers sample_ids outcome subjects has_covariates fold_batches folds permuted_scores"
