@@ -1,6 +1,6 @@
 """Reduce a large table to the features that are most associated with the outcome, in one pass over blocks of columns.
 
-Every fit screens its own training samples. The signal test still permutes against all features.
+Every fit screens its own training samples. The signal test of a whole cohort still permutes against all features.
 """
 
 from collections.abc import Sequence

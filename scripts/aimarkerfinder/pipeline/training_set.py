@@ -194,7 +194,9 @@ class TrainingSet:
             counts = self.count_by_layer(self.omitted)
             # On a copy of `self`, which would otherwise be in a reference cycle with its cached `data`.
             iter_blocks = partial(replace(self)._iter_omitted_blocks, data, data.layer_widths + counts)
-            data = replace(data, omitted=OmittedFeatures(counts, iter_blocks))
+            is_fold = len(self.omitted.rows) < len(self.omitted.dataset.sample_ids)
+            is_tested = not is_fold or self.settings.select.significance < 1
+            data = replace(data, omitted=OmittedFeatures(counts, iter_blocks if is_tested else None))
         if settings.normalise != "ratios":
             return data
         is_covariate = np.array([name == COVARIATE_LAYER for name in dataset.layer_names])[dataset.layer_indices]

@@ -1,6 +1,6 @@
 """The input of selection: scaled values with the outcome and the sample structure."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -22,13 +22,13 @@ class OmittedFeatures:
     ----------
     counts : (layer_count,)
     iter_blocks
-        Scales them anew, in blocks of columns.
+        Scales them anew, in blocks of columns. None where no test is reported, as in a fold, and they are only counted.
     rows
         The indices of the blocks' rows that are in use; None for all.
     """
 
     counts: IntArray
-    iter_blocks: Callable[[], Iterable["ScaledData"]]
+    iter_blocks: Callable[[], Iterator["ScaledData"]] | None = None
     rows: IntArray | None = None
 
 
@@ -134,7 +134,7 @@ class ScaledData:
             median_fill=median_fill,
             included_columns=columns[:0],
             ratio_scales=None,
-            omitted=OmittedFeatures(widths - np.bincount(layer_indices, minlength=len(widths)), list),
+            omitted=OmittedFeatures(widths - np.bincount(layer_indices, minlength=len(widths))),
         )
 
     @property
@@ -155,7 +155,7 @@ class ScaledData:
 
     def iter_omitted_blocks(self) -> Iterator["ScaledData"]:
         """Yield the omitted features in blocks of one layer each, with this table's rows, outcome and structure."""
-        if not self.omitted:
+        if not self.omitted or not self.omitted.iter_blocks:
             return
         for block in self.omitted.iter_blocks():
             selected = block if self.omitted.rows is None else block.take_samples(self.omitted.rows)
