@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from helpers import create_training_set
@@ -8,7 +10,9 @@ from sksurv.util import Surv
 
 from aimarkerfinder.models.linear import create_loss
 from aimarkerfinder.outcomes import SurvivalOutcome
+from aimarkerfinder.preprocessing.scaled_data import OmittedFeatures
 from aimarkerfinder.simulation import simulate, simulate_continuous, simulate_survival
+from aimarkerfinder.stats.association import select_top_features
 from aimarkerfinder.validation.lasso import compute_lasso_path, fit_lasso, select_lasso_columns
 from aimarkerfinder.validation.proximal import BatchLoss
 
@@ -65,6 +69,13 @@ def test_the_grouped_lasso_meets_its_optimality_conditions():
     penalty = RELATIVE_PENALTY * np.linalg.norm(data.outcome.scores.T @ data.values, axis=0).max()
     assert gradient_norms[coefficients[:, 1:].any(axis=0)] == pytest.approx(penalty, rel=1e-3)
     assert gradient_norms.max() <= 1.001 * penalty
+
+
+def test_a_screen_on_all_rows_does_not_make_the_lasso_keep_noise():
+    data = scale(simulate(200, 20_000, 3, 1.5))
+    columns = np.sort(select_top_features(data.values, data.outcome.scores, 1000))
+    screened = replace(data.take_features(columns), omitted=OmittedFeatures(np.array([19_000]), list))
+    assert len(fit_lasso(screened, 0).rank_columns()) <= 1.5 * len(fit_lasso(data, 0).rank_columns())
 
 
 @pytest.mark.parametrize(

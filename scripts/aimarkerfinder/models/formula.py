@@ -59,13 +59,11 @@ def evaluate_terms(terms: list[Term], scaled: Float64Array) -> Float64Array:
 class Formula:
     """A `Predictor`. `coefficients` is (1 + term_count, output_count), with the intercepts first.
 
-    `standard_errors` has the same shape, and is None in a model of format version 1. They are those of the shrunken
-    coefficients, and ignore the selection of the markers. `penalty` is the ridge penalty of the fit.
+    `penalty` is the ridge penalty of the markers' terms.
     """
 
     terms: list[Term]
     coefficients: Float64Array
-    standard_errors: Float64Array | None
     penalty: float
     is_balanced = True
 
@@ -73,7 +71,6 @@ class Formula:
         """Return whether the coefficients are finite and match the terms, and the terms refer to markers."""
         return bool(
             self.coefficients.shape == (1 + len(self.terms), output_count)
-            and (self.standard_errors is None or self.standard_errors.shape == self.coefficients.shape)
             and np.isfinite(self.coefficients).all()
             and all(term.marker_indices and term.width > 0 and np.isfinite(term.center) for term in self.terms)
             and all(0 <= index < marker_count for term in self.terms for index in term.marker_indices)

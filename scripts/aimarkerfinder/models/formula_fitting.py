@@ -117,8 +117,7 @@ def fit_formula(
     coefficients = factor * fit.coefficients
     coefficients[np.r_[True, is_included]] = refitted
     coefficients[0] = coefficients[0].round(INTERCEPT_DECIMALS)
-    round_array = np.vectorize(round_significant)
-    return Formula(terms, round_array(coefficients), round_array(factor * np.sqrt(fit.variances)), float(penalty))
+    return Formula(terms, np.vectorize(round_significant)(coefficients), float(penalty))
 
 
 def _estimate_gain(loss: Loss, scores: Float64Array, columns: Float64Array, new_column: Float64Array) -> float:

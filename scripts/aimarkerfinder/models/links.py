@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -11,11 +11,6 @@ from aimarkerfinder.config.classify import ClassifySettings
 from aimarkerfinder.data import Outcome, OutcomeKind
 from aimarkerfinder.exceptions import InputError, mark_option
 from aimarkerfinder.utils.arrays import BoolArray, Float64Array, IntArray
-
-if TYPE_CHECKING:  # TEMPORARY: the names that __getattr__ gives.
-    from aimarkerfinder.outcome_types.categorical.link import ClassLink  # noqa: F401
-    from aimarkerfinder.outcome_types.continuous.link import PREDICTION_INTERVAL_LEVEL, ContinuousLink  # noqa: F401
-    from aimarkerfinder.outcome_types.survival.link import SurvivalLink  # noqa: F401
 
 # exp(MAX_LOG_SCALE_SCORE) is far beyond any real outcome or hazard ratio, and finite.
 MAX_LOG_SCALE_SCORE = 30
@@ -116,12 +111,3 @@ class Link(ABC):
             For the same samples, by the models fitted without each row of `test_masks` (fold_count, sample_count).
         """
         raise NotImplementedError(f"a {self.kind} outcome has no threshold")
-
-
-def __getattr__(name: str) -> Any:  # TEMPORARY, until no module imports these from here.
-    from importlib import import_module
-
-    kinds = {"ClassLink": "categorical", "ContinuousLink": "continuous", "SurvivalLink": "survival"}
-    if kind := (kinds | {"PREDICTION_INTERVAL_LEVEL": "continuous"}).get(name):
-        return getattr(import_module(f"aimarkerfinder.outcome_types.{kind}.link"), name)
-    raise AttributeError(name)

@@ -2,16 +2,11 @@
 
 from abc import ABC, abstractmethod
 from types import ModuleType
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 
 from aimarkerfinder.utils.arrays import BoolArray, Float64Array, IntArray
-
-if TYPE_CHECKING:  # TEMPORARY: the names that __getattr__ gives.
-    from aimarkerfinder.outcome_types.categorical.loss import CrossEntropyLoss  # noqa: F401
-    from aimarkerfinder.outcome_types.continuous.loss import SquaredLoss  # noqa: F401
-    from aimarkerfinder.outcome_types.survival.loss import CoxLoss  # noqa: F401
 
 
 class Loss(ABC):
@@ -78,11 +73,3 @@ class Loss(ABC):
         """Return the gradient and the Hessian in the coefficients that `compute_hessian` describes."""
         gradient = np.einsum("sc,sc->c", self.compute_score_gradient(scores)[:, outputs], columns)
         return gradient, self.compute_hessian(scores, columns, outputs)
-
-
-def __getattr__(name: str) -> Any:  # TEMPORARY, until no module imports these from here.
-    from importlib import import_module
-
-    if kind := {"CrossEntropyLoss": "categorical", "SquaredLoss": "continuous", "CoxLoss": "survival"}.get(name):
-        return getattr(import_module(f"aimarkerfinder.outcome_types.{kind}.loss"), name)
-    raise AttributeError(name)

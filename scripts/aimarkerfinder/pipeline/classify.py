@@ -45,8 +45,9 @@ def fit_models(
 ) -> list[FittedPipeline]:
     """Fit all predictors on each of `training_sets`, to its panel or to the user's own list of features.
 
-    The model of a fold skips the digests that recognize training samples, which are slow to compute.
+    The model of a fold skips what only new cohorts need: the digests of the samples, and the reference.
     """
+    from aimarkerfinder.pipeline.effects import FeatureEffects
     from aimarkerfinder.pipeline.predictors import fit_predictors
 
     pairs = [(item.restrict(_get_markers(panel)), panel) for item, panel in zip(training_sets, panels, strict=True)]
@@ -56,22 +57,14 @@ def fit_models(
     # Only the grid searches take long enough to repay the start of a process.
     process_count = resources.thread_count if settings.classify.tuning == "grid" else 1
     results = iter(list(parallel_map(fit_predictors, jobs, process_count, trains=False)))
-    pipelines = [
-        _assemble_pipeline(
-            training_set, panel, settings, is_fold, *(next(results) if _get_markers(panel) else (None, None))
-        )
-        for training_set, panel in pairs
-    ]
-    if is_fold:
-        return pipelines
-    from aimarkerfinder.pipeline.effects import FeatureEffects
-
-    return [
-        replace(fitted, reference=FeatureEffects(whole, fitted.model.link).fit_reference(restricted))
-        if fitted.markers
-        else fitted
-        for fitted, whole, (restricted, _) in zip(pipelines, training_sets, pairs, strict=True)
-    ]
+    pipelines = []
+    for whole, (training_set, panel) in zip(training_sets, pairs, strict=True):
+        model, curves = next(results) if _get_markers(panel) else (None, None)
+        fitted = _assemble_pipeline(training_set, panel, settings, is_fold, model, curves)
+        if model and not is_fold:
+            fitted = replace(fitted, reference=FeatureEffects(whole, model.link).fit_reference(training_set))
+        pipelines.append(fitted)
+    return pipelines
 
 
 def check_model_settings(dataset: Dataset, settings: Settings, log: DecisionLog) -> None:

@@ -1,7 +1,5 @@
 """The formula and the tree's rules as text. The printed numbers are exactly those that predict."""
 
-from typing import Any
-
 import numpy as np
 
 from aimarkerfinder.models.absence import compute_absent_offsets
@@ -72,16 +70,6 @@ def format_scores(formula: Formula) -> list[str]:
 def format_score_lines(fitted: FittedPipeline) -> list[str]:
     """Return the definition of each score, and a comment on how the scores are read."""
     return fitted.model.link.format_score_lines(format_scores(fitted.model.get_predictors().formula))
-
-
-def format_outcome(link: Any, offset: float = 0.0) -> str:
-    """TEMPORARY, until no module imports this from here."""
-    return link.format_outcome(offset)
-
-
-def format_survival_probability(link: Any) -> str:
-    """TEMPORARY, until no module imports this from here."""
-    return link.format_survival_probability()
 
 
 def format_term(term: Term) -> str:

@@ -24,6 +24,8 @@ from aimarkerfinder.validation import proximal
 from aimarkerfinder.validation.lasso import create_batch_loss, fit_lasso
 from aimarkerfinder.validation.results import COVARIATE_MODELS, FoldPrediction
 
+# Of a table that was screened, the forest takes the best columns: its time grows with the root of their number.
+MAX_SCREENED_FOREST_COLUMNS = 1000
 CURVE_SIZES = (*range(1, 13), 15, 20, 25, 30)
 # The largest gradient, per unit of sample weight, at which the size curve's models have converged.
 CURVE_TOLERANCE = 3e-4
@@ -56,12 +58,14 @@ class Baselines:
 
     def predict_usual(self, marker_columns: IntArray) -> dict[str, FoldPrediction]:
         """Fit a linear model to the markers, and the forest, the lasso and the best single feature to all features."""
-        best_column = select_top_features(self.train.values, self.train.outcome.scores, 1)
+        values, scores, forest_columns = self.train.values, self.train.outcome.scores, self.all_columns
+        if self.train.omitted:
+            forest_columns = select_top_features(values, scores, MAX_SCREENED_FOREST_COLUMNS)
         return {
             get_outcome_type(self.train.outcome.kind).linear_model_name: self.predict_linear(marker_columns),
-            "forest_all_features": self.predict_forest(self.all_columns),
+            "forest_all_features": self.predict_forest(forest_columns),
             "lasso": self.predict_lasso(),
-            "best_single_feature": self.predict_linear(best_column),
+            "best_single_feature": self.predict_linear(select_top_features(values, scores, 1)),
         }
 
     def predict_linear(self, columns: IntArray, squared_indices: Sequence[int] = ()) -> FoldPrediction:

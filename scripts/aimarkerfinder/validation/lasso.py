@@ -22,6 +22,9 @@ MIN_ADDED_COLUMNS = 50
 MAX_WORSE_PENALTIES = 2
 # With this many samples, one rise of the loss is not due to chance.
 LARGE_SAMPLE_COUNT = 500
+INNER_SCREEN_PROPORTION = 1 / 16
+# With this many samples, or events, per column even an unpenalized fit overfits little.
+SAMPLES_PER_CANDIDATE = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +50,7 @@ def compute_lasso_path(
     weights: Float64Array,
     relative_penalties: Float64Array,
     relative_tolerance: float = RELATIVE_TOLERANCE,
+    candidate_count: int | None = None,
 ) -> Iterator[LassoFit]:
     """Yield the fits for descending penalties. The solver sees only the columns whose gradient reaches the penalty.
 
@@ -58,7 +62,10 @@ def compute_lasso_path(
         Each row sums to 1.
     relative_penalties : (penalty_count,)
         Proportions of the smallest penalty at which the first model is empty.
+    candidate_count
+        Each model may use only this many columns: those with its largest gradients in the empty model.
     """
+    is_candidate = np.ones((len(weights), values.shape[1]), dtype=bool)
 
     def refit(initial: LassoFit, penalty: float) -> tuple[LassoFit, Float64Array]:
         design = _build_design(values, initial.columns)
@@ -71,11 +78,16 @@ def compute_lasso_path(
             l1_penalties=penalties,
             l2_penalties=np.zeros_like(penalties),
             tolerance=relative_tolerance * penalty,
+            is_free=np.insert(is_candidate[:, initial.columns], 0, True, axis=1) if candidate_count else None,
         )
         gradient = compute_scores(loss.evaluate(compute_scores(coefficients, design), weights)[1], values.T)
-        return LassoFit(initial.columns, coefficients), np.einsum("omc,omc->mc", gradient, gradient) ** 0.5
+        return LassoFit(initial.columns, coefficients), np.einsum(
+            "omc,omc->mc", gradient, gradient
+        ) ** 0.5 * is_candidate
 
     fit, gradient_norms = refit(LassoFit(np.arange(0), np.zeros((loss.output_count, len(weights), 1))), 1e-3)
+    if candidate_count:
+        is_candidate &= np.argsort(-gradient_norms).argsort() < candidate_count
     for penalty in gradient_norms[0].max() * relative_penalties:
         is_used = fit.coefficients[:, :, 1:].any(axis=(0, 1))
         fit, is_solved = LassoFit(fit.columns[is_used], fit.coefficients[:, :, np.r_[True, is_used]]), False
@@ -103,14 +115,14 @@ def fit_lasso(data: ScaledData, seed: int) -> LassoFit:
     loss, fits, losses = create_batch_loss(data), [], []
     # The products are limited by memory bandwidth, and each fit gathers whole columns.
     values = np.asfortranarray(data.values, dtype=np.float32)
-    for fit in compute_lasso_path(values, loss, weights / weights.sum(axis=1)[:, None], RELATIVE_PENALTIES):
+    candidate_count = _count_candidates(data) if data.omitted else None
+    path = compute_lasso_path(
+        values, loss, weights / weights.sum(axis=1)[:, None], RELATIVE_PENALTIES, candidate_count=candidate_count
+    )
+    for fit in path:
         # The loss of all rows less that of the training rows, which also holds for the partial likelihood.
         scores = fit.compute_scores(values)[:, 1:]
-        losses.append(
-            (
-                loss.evaluate(scores, np.tile(weights[0], (len(is_test), 1)))[0] - loss.evaluate(scores, weights[1:])[0]
-            ).sum()
-        )
+        losses.append((loss.evaluate(scores, weights[:1])[0] - loss.evaluate(scores, weights[1:])[0]).sum())
         fits.append(fit)
         if len(losses) - 1 - np.argmin(losses) >= (1 if len(values) >= LARGE_SAMPLE_COUNT else MAX_WORSE_PENALTIES):
             break
@@ -124,6 +136,16 @@ def select_lasso_columns(data: ScaledData, count: int) -> IntArray:
         if len(columns := fit.rank_columns()) >= count:
             break
     return columns[:count]
+
+
+def _count_candidates(data: ScaledData) -> int:
+    """Return the size of each model's own screen, for columns that passed a screen on all rows of `data`.
+
+    That screen saw the inner test rows, so that the inner losses of all its columns would favour weak penalties. A
+    much smaller screen on a model's own rows finds nearly the columns that it would have found in the whole table.
+    """
+    sample_count = create_loss(data.outcome, data.structure.weights).effective_sample_count
+    return int(max(INNER_SCREEN_PROPORTION * len(data.feature_ids), sample_count / SAMPLES_PER_CANDIDATE, 1))
 
 
 def _build_design(values: FloatArray, columns: IntArray) -> FloatArray:
