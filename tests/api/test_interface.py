@@ -74,7 +74,8 @@ def test_a_notebook_gets_the_first_page_the_figures_and_the_decisions(example):
     result = example.result
     assert result.model.markers[0] in result._repr_html_()
     assert result.model.markers[0] in repr(result)
-    assert isinstance(result.plot_figure("roc"), Figure)
+    assert isinstance(figure := result.plot_figure("roc"), Figure)
+    assert figure._repr_png_().startswith(b"\x89PNG")
     with pytest.raises(amf.InputError, match="'roc'"):
         result.plot_figure("rock")
     stored = json.loads((example.directory / "expected/summary.json").read_text())["decisions"]

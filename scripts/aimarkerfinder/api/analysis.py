@@ -1,9 +1,10 @@
 """Select, fit and validate; and the result's tables, figures and files."""
 
+import io
 import os
 from copy import deepcopy
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from math import inf
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -41,6 +42,7 @@ if TYPE_CHECKING:
 
     from aimarkerfinder.report.rendering import Report
 
+NOTEBOOK_PIXELS_PER_INCH = 130
 FEATURES_FILE = "features.tsv"
 MODEL_FILES = (
     *("markers.tsv", FEATURES_FILE, "model.json", "formula.txt", "rules.txt"),
@@ -99,7 +101,10 @@ class AnalysisResult:
 
     def plot_figure(self, name: str) -> "Figure":
         """Return the report's figure `name`, one of `figure_names`, as a new Matplotlib figure."""
-        return self._report.plot_figure(name)
+        figure = self._report.plot_figure(name)
+        # A notebook shows a figure that pyplot did not create only through this method.
+        vars(figure)["_repr_png_"] = partial(_render_png, figure)
+        return figure
 
     def write_files(self, directory: str | os.PathLike[str], *, report: bool = True, overwrite: bool = False) -> None:
         """Write the files of the `run` command into `directory`.
@@ -142,7 +147,7 @@ class AnalysisResult:
         """Return the panel, the held-out performance and the cautions."""
         fitted = self.data.fitted
         assert fitted.panel is not None
-        lines = [*summary.summarize_panel(fitted.panel, fitted.model.outcome_kind), *summarize_results(self.data)]
+        lines = [*summary.summarize_panel(fitted.panel, fitted.model.outcome_kind), "", *summarize_results(self.data)]
         return render_options("\n".join(lines))
 
     def _repr_html_(self) -> str:
@@ -228,6 +233,11 @@ def summarize_results(data: ResultData) -> list[str]:
     if results := data.results:
         lines = [*summary.summarize_validation(data.fitted, results.validation, results.performance), ""]
     return lines + [f"Caution: {caution.text}" for caution in list_cautions(data)]
+
+
+def _render_png(figure: "Figure") -> bytes:
+    figure.savefig(buffer := io.BytesIO(), format="png", dpi=NOTEBOOK_PIXELS_PER_INCH)
+    return buffer.getvalue()
 
 
 def _add_included_columns(study: Study, settings: Settings) -> Study:

@@ -26,7 +26,8 @@ def convert_inputs(tables: Tables, options: Mapping[str, Any]) -> tuple[list[Any
     """Return the readers' arguments. An option that is None is not given."""
     values = {name: _convert_option(name, value) for name, value in options.items() if value is not None}
     if isinstance(tables, Mapping):
-        tables, values = list(tables.values()), {"layer_names": convert_names(tables)} | values
+        names = dict.fromkeys(("layer_names", "file_names"), convert_names(tables))
+        tables, values = list(tables.values()), names | values
     if not (sources := _convert_tables("tables", tables)):
         raise InputError("tables is empty. Give at least one table.")
     return sources, ReaderOptions(**values)
