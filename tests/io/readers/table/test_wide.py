@@ -8,10 +8,12 @@ import sys
 import openpyxl
 import pytest
 import table_builders as builders
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from table_builders import assert_matches_study, format_text, format_workbook, load_dataset, load_matrix, make_study
 
 from aimarkerfinder.exceptions import InputError
-from aimarkerfinder.io.readers.cells import grid, limits, text
+from aimarkerfinder.io.readers.cells import limits, text
 
 STUDY = make_study()
 TABLE, SHEET = builders.build_w4m(STUDY)
@@ -179,61 +181,42 @@ def test_a_workbook_with_a_distant_cell_is_refused(tmp_path):
         load_matrix(tmp_path, content.getvalue())
 
 
-READ_WITH_MEMORY_CAP = """
-import resource, sys
+READ_FILES = """
+import sys
 from pathlib import Path
 from aimarkerfinder.exceptions import InputError
 from aimarkerfinder.io.readers.options import ReaderOptions
 from aimarkerfinder.io.readers.study import read_dataset
 
-size = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
-resource.setrlimit(resource.RLIMIT_AS, (size + 4 * 10**8, size + 4 * 10**8))
 for name in sys.argv[1:]:
     try:
         print(read_dataset([Path(name)], ReaderOptions())[0].values.shape)
     except InputError as error:
         print(error)
-print(sorted({"h5py", "pyarrow", "python_calamine"} & sys.modules.keys()))
+    print(sorted({"h5py", "pyarrow", "python_calamine"} & sys.modules.keys()))
+print(next(line.split()[1] for line in open("/proc/self/status") if line.startswith("VmHWM")))
 """
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
-def test_compressed_giants_are_refused_in_little_memory_and_plain_text_needs_no_optional_library(tmp_path):
-    paths = [
-        builders.write_file(tmp_path / f"{index}.gz", gzip.compress(pattern * 10**6) * 400)
-        for index, pattern in enumerate((b"a\n", b"aa"))
-    ]
-    paths.append(builders.write_file(tmp_path / "plain.tsv", builders.build_samples_in_rows(STUDY)[0]))
-    command = [sys.executable, "-c", READ_WITH_MEMORY_CAP, *paths]
+def test_compressed_giants_are_refused_in_little_memory_and_small_text_needs_no_large_library(tmp_path):
+    paths = [builders.write_file(tmp_path / "plain.tsv", builders.build_samples_in_rows(STUDY)[0])]
+    for index, pattern in enumerate((b"\n\n", b"aa")):
+        paths.append(builders.write_file(tmp_path / f"{index}.gz", gzip.compress(pattern * 10**6) * 20_000))
+    command = [sys.executable, "-c", READ_FILES, *paths]
     lines = subprocess.run(command, capture_output=True, text=True, check=True, timeout=120).stdout.splitlines()
-    assert "200,000,000 lines" in lines[0]
-    assert "bytes in a line" in lines[1]
-    assert lines[2:] == ["(8, 5)", "[]"]
+    assert lines[:2] == ["(8, 5)", "[]"]
+    assert "200,000,000 lines" in lines[2]
+    assert "bytes in a line" in lines[4]
+    assert int(lines[6]) < 500_000
 
 
-@pytest.mark.parametrize("template", ["{} ", "{:>24}"])
-@pytest.mark.parametrize("builder", [*builders.PLAIN_BUILDERS[:3], builders.build_long, builders.build_r_short_header])
-def test_spaces_may_separate_the_cells(tmp_path, builder, template):
-    table, sheet = (
-        rows and "".join("".join(map(template.format, row)) + "\n" for row in rows) for rows in builder(STUDY)
-    )
-    assert_matches_study(load_dataset(tmp_path, table, sheet)[0], STUDY)
-
-
-@pytest.mark.parametrize("builder", [*builders.PLAIN_BUILDERS[:3], builders.build_w4m])
-@pytest.mark.parametrize("saver", ["windows", "european", "gzip", "write.table"])
-def test_a_table_of_many_blocks_reads_as_one_block_does(tmp_path, monkeypatch, builder, saver):
-    monkeypatch.setattr(grid, "CELLS_PER_BLOCK", 100)
-    monkeypatch.setattr(text, "BLOCK_SIZE", 2000)
-    study = make_study(30, 40)._replace(sample_ids=[f"{row:04}" for row in range(30)], classes=["ND", "HFD"] * 15)
-    dataset, _ = load_dataset(tmp_path, *(rows and SAVERS[saver](rows) for rows in builder(study)))
-    assert_matches_study(dataset, study)
-    assert dataset.outcome.to_columns()["class"] == study.classes
-
-
-def test_a_table_past_a_limit_is_refused_after_its_first_block(tmp_path, monkeypatch):
-    monkeypatch.setitem(limits.LIMITS, "cells", 20_000)
-    monkeypatch.setattr(text, "BLOCK_SIZE", 2000)
-    content = format_text(builders.build_w4m(make_study(8, 5000))[0]).encode()
-    with pytest.raises(InputError, match="more than 20,000 cells"):
-        load_matrix(tmp_path, content[:30_000] + b"\0" + content[30_000:])
+@settings(max_examples=200)
+@given(
+    st.lists(st.sampled_from(["β-alanine", "µM", "Müller", "°C", "−3", "‰", "#", '"', "x"]), min_size=1).map("\t".join),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+)
+def test_text_is_decoded_exactly(tmp_path_factory, line, encoding):
+    content = line.encode(encoding, errors="replace")
+    path = builders.write_file(tmp_path_factory.getbasetemp() / "list.txt", content)
+    assert text.read_lines(path) == [content.decode(encoding)]

@@ -11,6 +11,9 @@ from aimarkerfinder.io.readers.cells.numbers import TEXT, NumberParser
 from aimarkerfinder.io.readers.cells.worksheet import Frame, Row, clean_text, format_cell, format_column
 from aimarkerfinder.utils.arrays import Float64Array, IntArray
 
+# A code for each row, and the cleaned label of each code.
+type Encoded = tuple[IntArray, list[str]]
+
 BLOCK_LENGTH = 2**14
 
 
@@ -26,8 +29,8 @@ class Columns:
             self._blocks.append(CellBuffer.from_rows(texts))
         self.lines: IntArray = np.concatenate(lines)
 
-    def encode_column(self, column: int, max_label_count: float = np.inf) -> tuple[IntArray, list[str]] | None:
-        """Return a code for each row and the cleaned label of each code; None if there are too many labels."""
+    def encode_column(self, column: int, max_label_count: float = np.inf) -> Encoded | None:
+        """Return `column`, or None if it has more than `max_label_count` distinct cells."""
         if self._frame:
             codes, distinct = self._frame.read_columns(range(column, column + 1)).iloc[:, 0].factorize()
             # The code of a missing value is -1.

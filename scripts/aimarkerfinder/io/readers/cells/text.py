@@ -13,13 +13,22 @@ from contextlib import contextmanager
 from functools import cache
 from math import inf
 from pathlib import Path
+from typing import Any
+
+from charset_normalizer import from_bytes
 
 from aimarkerfinder.exceptions import InputError
 from aimarkerfinder.io.readers.cells.limits import LIMITS, check_limits, check_table_size
 from aimarkerfinder.io.readers.cells.worksheet import Row, Worksheet
 
-# Tried in this order, after a byte-order mark. Statistical detectors misread short UTF-8 tables with one Greek letter.
-ENCODINGS = ["utf-8", "cp1252"]
+# With a sample of one character, the first encoding that is valid wins. Statistics misread UTF-8 with one Greek letter.
+DECODING: dict[str, Any] = {
+    "cp_isolation": ["utf_8", "utf_16", "cp1252"],
+    "steps": 1,
+    "chunk_size": 1,
+    "threshold": inf,
+    "preemptive_behaviour": False,
+}
 DELIMITERS = "\t;,"
 PREVIEW_LINE_COUNT = 100
 MAX_LINES_PER_CELL = 20
@@ -63,8 +72,6 @@ def _read_pipe(path: Path) -> bytes:
 
 def _read_blocks(path: Path, memory_limit: float) -> Iterator[list[str]]:
     """Yield blocks of whole lines. The limits are checked on the totals that the blocks so far predict."""
-    from bs4.dammit import UnicodeDammit
-
     byte_count, line_count, cell_count, file_size = 0, 0, 0, path.stat().st_size
     with open_content(path) as stream:
         # A block of UTF-16 can't end at a newline byte.
@@ -73,13 +80,13 @@ def _read_blocks(path: Path, memory_limit: float) -> Iterator[list[str]]:
         while block := stream.read(2**29 if is_utf16 else BLOCK_SIZE):
             line_end = stream.readline(LIMITS["bytes_in_a_line"] + 1)
             check_limits(bytes_in_a_line=len(line_end))
-            text = UnicodeDammit(block + line_end, user_encodings=ENCODINGS).unicode_markup
-            if text is None or "\0" in text:
+            decoded = from_bytes(block + line_end, **DECODING).best()
+            if decoded is None or "\0" in (text := str(decoded)):
                 raise InputError(
-                    "this is not plain text or another supported format. Save the table as tab-separated text, CSV, "
-                    "xlsx or Parquet."
+                    "this is not plain text or another supported format. Save the table as tab-separated text or CSV "
+                    "in UTF-8, as xlsx or as Parquet."
                 )
-            lines = (re.sub("\r\n?", "\n", text) if "\r" in text else text).split("\n")
+            lines = (text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text).split("\n")
             if not lines[-1]:
                 lines.pop()
             byte_count, line_count = byte_count + len(block) + len(line_end), line_count + len(lines)

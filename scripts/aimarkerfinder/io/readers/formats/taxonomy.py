@@ -21,13 +21,13 @@ RANK_PATTERN = "|".join(RANKS) + "s?"
 class TaxonomicFormat(Format):
     """A table in which a clade also has rows at the ranks above it. `first_cell` matches one of its first ids."""
 
-    first_cell: str = r"[dk]__[^|;]*(\|[kp]__.*)?"
+    first_cell: str | None = r"[dk]__[^|;]*(\|[kp]__.*)?"
     absent_is_zero: bool = True
 
     def matches_table(self, header: Sequence[str], first_cells: Sequence[str]) -> bool:
         """Return whether the signature, if any, and `first_cell`, if any, match."""
-        has_clade = not self.first_cell or bool(find_matches(self.first_cell, first_cells))
-        return super().matches_table(header, first_cells) and has_clade if self.signature else has_clade
+        has_clade = self.first_cell is None or bool(find_matches(self.first_cell, first_cells))
+        return has_clade and all(find_matches(pattern, header) for pattern in self.signature)
 
     def get_ranks(self, names: list[str]) -> list[str]:
         """Return the rank of the last clade of each lineage."""
@@ -43,10 +43,11 @@ class KrakenReport(TaxonomicFormat):
             return None
 
         def convert_row(row: Row) -> Row:
-            _, reads, *_, rank, taxon_id, name = [*split_row(row), *[""] * (4 - row[1].count("\t"))]
-            return join_cells(
-                row[0], ["t__" * (rank == "S1") + f"{rank.lower()}__" * (rank != "S1") + name, taxon_id, reads]
-            )
+            if len(cells := split_row(row)) != len(preview[0]):
+                return row
+            _, reads, *_, rank, taxon_id, name = cells
+            # A rank such as G1 lies between two others. S1, below the species, is the strain.
+            return join_cells(row[0], [f"{'t' if rank == 'S1' else rank.lower()}__{name}", taxon_id, reads])
 
         return Section(self, [], itertools.chain([(0, "clade\ttaxid\treads")], map(convert_row, rows)))
 
@@ -73,9 +74,8 @@ class RankProfile(Format):
 
     def matches_table(self, header: Sequence[str], first_cells: Sequence[str]) -> bool:
         """Require that the table has no other columns."""
-        return len(find_matches(f"({RANK_PATTERN})(_id)?|abundance", header)) == len(
-            header
-        ) <= 3 and super().matches_table(header, first_cells)
+        own_columns = find_matches(f"({RANK_PATTERN})(_id)?|abundance", header)
+        return len(own_columns) == len(header) <= 3 and super().matches_table(header, first_cells)
 
 
 class Humann(Format):
@@ -115,7 +115,7 @@ FORMATS = (
             kind="proportions",
         )
         for signature, first_cell in (
-            (("#?clade_name", "relative_abundance"), ""),
+            (("#?clade_name", "relative_abundance"), None),
             # With GTDB names, the ranks are separated by semicolons, as in QIIME 2's counts.
             (("#?clade_name",), "[dk]__.*"),
             (("#?SampleID", r"Metaphlan\d?_Analysis"), "k__.*|un(known|classified)"),
@@ -129,6 +129,6 @@ FORMATS = (
         absent_is_zero=True,
     ),
     TaxonomicFormat(name="taxonomic profile", annotations=METAPHLAN_ANNOTATIONS, kind="auto"),
-    SplitProfile(name="MetaPhlAn", first_cell="(?!)", kind="proportions"),
-    KrakenReport(name="Kraken report", first_cell="(?!)", values=("reads",), kind="counts"),
+    SplitProfile(name="MetaPhlAn", first_cell="", kind="proportions"),
+    KrakenReport(name="Kraken report", first_cell="", values=("reads",), kind="counts"),
 )

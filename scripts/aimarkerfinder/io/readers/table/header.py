@@ -159,7 +159,7 @@ def _find_header_index(previews: list[list[str]]) -> int:
             return index
     index = _find_first_full_row(previews)
     # The last `#` line above it may be the header, as in QIIME's and BIOM's tables.
-    comments = [other for other, cells in enumerate(previews[:index]) if cells[0][:1] == "#" != cells[0][:4] != "#q2:"]
+    comments = find_matches("#(?!q2:).*", [cells[0] for cells in previews[:index]])
     rows = [cells for cells in previews[comments[-1] + 1 :] if cells[0][:1] != "#"] if comments else []
     return comments[-1] if rows and _is_commented_header(previews[comments[-1]], rows) else index
 

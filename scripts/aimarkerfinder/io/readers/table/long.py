@@ -8,10 +8,16 @@ import numpy as np
 from aimarkerfinder.data.dataset import choose_dtype
 from aimarkerfinder.exceptions import InputError, mark_option
 from aimarkerfinder.io.readers.cells import TEXT, check_limits
-from aimarkerfinder.io.readers.cells.columns import Columns
+from aimarkerfinder.io.readers.cells.columns import Columns, Encoded
 from aimarkerfinder.io.readers.cells.limits import check_table_size
 from aimarkerfinder.io.readers.formats.base import PLAIN, Fields, LongFormat
-from aimarkerfinder.io.readers.headings import SUMMARY_PATTERN, find_matches, matches_pattern
+from aimarkerfinder.io.readers.headings import (
+    SUMMARY_PATTERN,
+    find_matches,
+    find_worded,
+    matches_pattern,
+    select_worded,
+)
 from aimarkerfinder.io.readers.names import find_heading
 from aimarkerfinder.io.readers.table.header import Table
 from aimarkerfinder.io.readers.table.long_columns import LongColumns
@@ -24,7 +30,7 @@ from aimarkerfinder.io.readers.table.matrix import (
 )
 from aimarkerfinder.utils.arrays import BoolArray, Float64Array, IntArray
 
-# A column with more labels than this many for each sample or feature describes single measurements.
+# A column with more labels than this many for each sample and feature describes single measurements.
 MAX_LABELS_PER_KEY = 2
 
 
@@ -37,7 +43,7 @@ class Key:
     names: list[str]
 
     @classmethod
-    def from_columns(cls, columns: list[tuple[IntArray, list[str]]], rows: IntArray) -> "Key":
+    def from_columns(cls, columns: list[Encoded], rows: IntArray) -> "Key":
         """Create a key for each combination of labels in the encoded `columns`, in the order of `rows`."""
         codes = columns[0][0][rows]
         for other_codes, labels in columns[1:]:
@@ -71,7 +77,7 @@ def read_long_table(table: Table, keys: LongColumns, request: Request) -> Matrix
     key_columns = (keys.sample, keys.feature, *find_matches(found.qualifiers, header))
     sample_column, *feature_columns = filter(None, map(columns.encode_column, key_columns))
     numbers = columns.parse_column(keys.value, request.options.decimal)
-    rows = _find_data_rows(table, keys, sample_column, feature_columns[0], numbers)
+    rows = _find_data_rows(table, keys, [sample_column, feature_columns[0]], numbers)
     if not rows.size:
         raise InputError("no row has both a sample and a feature. Export the table again.")
     log.leave_out("lines of text", map(str, np.delete(columns.lines, rows)[:1000]))
@@ -83,33 +89,7 @@ def read_long_table(table: Table, keys: LongColumns, request: Request) -> Matrix
     check_limits(samples=len(samples.names), features=len(features.names))
     check_table_size(len(samples.names) * len(features.names), request.options.memory_limit)
 
-    by_sample, annotations = dict[int, tuple[list[str], BoolArray]](), dict[str, list[str]]()
-    other_columns = [column for column, heading in enumerate(header) if heading and column not in keys]
-    max_label_count = MAX_LABELS_PER_KEY * max(len(samples.names), len(features.names)) + 100
-    for column in other_columns:
-        if encoded := columns.encode_column(column, max_label_count):
-            by_sample[column] = samples.summarize_column(encoded[0][rows], encoded[1])
-            cells, is_inconsistent = features.summarize_column(encoded[0][rows], encoded[1])
-            if not is_inconsistent.any() and len(annotations) < MAX_ANNOTATION_COUNT:
-                add_field(annotations, header[column], [cell[:MAX_ANNOTATION_LENGTH] for cell in cells])
-    # A control that is on every plate has several values in some columns.
-    constant_fields = {header[column]: cells for column, (cells, varies) in by_sample.items() if not varies.any()}
-    is_control = np.array(found.find_control_types(samples.names, constant_fields)) != ""
-    fields: Fields = {}
-    role_columns = [find_heading(name, header) for name in request.options.role_columns] or find_matches(
-        "class", header
-    )
-    for column, (cells, is_inconsistent) in by_sample.items():
-        if not (is_inconsistent := is_inconsistent & ~is_control).any():
-            add_field(fields, header[column], cells)
-        elif column in role_columns and not request.known_samples:
-            raise InputError(
-                f"column '{header[column]}' differs between the rows of sample "
-                f"'{samples.names[is_inconsistent.argmax()]}'. Correct it, or name the column that identifies the "
-                f"samples ({mark_option('sample_column')})."
-            )
-    unused = (header[column] for column in other_columns if header[column] not in fields | annotations)
-    log.leave_out("columns that describe single measurements", unused)
+    fields, annotations, is_control = _read_other_columns(table, keys, columns, rows, samples, features, request)
     log.decide("sample names", f"column '{header[keys.sample]}'", setting="sample_column")
     log.decide("feature names", f"column '{header[keys.feature]}'", setting="feature_column")
     log.decide("values", f"column '{header[keys.value]}'")
@@ -138,34 +118,53 @@ def read_long_table(table: Table, keys: LongColumns, request: Request) -> Matrix
     )
 
 
-def _find_data_rows(
-    table: Table,
-    keys: LongColumns,
-    samples: tuple[IntArray, list[str]],
-    features: tuple[IntArray, list[str]],
-    numbers: Float64Array,
-) -> IntArray:
-    """Return the rows other than titles, units, totals, and the headers that concatenated exports repeat."""
+def _read_other_columns(
+    table: Table, keys: LongColumns, columns: Columns, rows: IntArray, samples: Key, features: Key, request: Request
+) -> tuple[Fields, Fields, BoolArray]:
+    """Return the sample fields, the annotations, and which samples the format marks as controls."""
+    header, by_sample, annotations = table.header, dict[int, tuple[list[str], BoolArray]](), dict[str, list[str]]()
+    other_columns = [column for column, heading in enumerate(header) if heading and column not in keys]
+    max_label_count = MAX_LABELS_PER_KEY * (len(samples.names) + len(features.names))
+    for column in other_columns:
+        if encoded := columns.encode_column(column, max_label_count):
+            codes, labels = encoded[0][rows], encoded[1]
+            by_sample[column] = samples.summarize_column(codes, labels)
+            cells, is_inconsistent = features.summarize_column(codes, labels)
+            if not is_inconsistent.any() and len(annotations) < MAX_ANNOTATION_COUNT:
+                add_field(annotations, header[column], [cell[:MAX_ANNOTATION_LENGTH] for cell in cells])
+    # A control that is on every plate has several values in some columns.
+    constant_fields = {header[column]: cells for column, (cells, varies) in by_sample.items() if not varies.any()}
+    is_control = np.array(table.format.find_control_types(samples.names, constant_fields)) != ""
+    role_columns = [find_heading(name, header) for name in request.options.role_columns or ["class"]]
+    fields: Fields = {}
+    for column, (cells, is_inconsistent) in by_sample.items():
+        if not (is_inconsistent := is_inconsistent & ~is_control).any():
+            add_field(fields, header[column], cells)
+        elif column in role_columns and not request.known_samples:
+            raise InputError(
+                f"column '{header[column]}' differs between the rows of sample "
+                f"'{samples.names[is_inconsistent.argmax()]}'. Correct it, or name the column that identifies the "
+                f"samples ({mark_option('sample_column')})."
+            )
+    unused_headings = (header[column] for column in other_columns if header[column] not in fields | annotations)
+    request.log.leave_out("columns that describe single measurements", unused_headings)
+    return fields, annotations, is_control
 
-    def match_rows(column: tuple[IntArray, list[str]], is_match: list[bool]) -> BoolArray:
-        return np.array(is_match)[column[0]]
 
-    is_empty, is_total, is_header = (
-        [
-            match_rows(column, [test(label, index) for label in column[1]])
-            for column, index in ((samples, keys.sample), (features, keys.feature))
-        ]
-        for test in (
-            lambda label, _: not label,
-            lambda label, _: not label[-1:].isdigit() and matches_pattern(f"|{SUMMARY_PATTERN}", label),
-            lambda label, index: label == table.header[index],
-        )
-    )
+def _find_data_rows(table: Table, keys: LongColumns, encoded: list[Encoded], numbers: Float64Array) -> IntArray:
+    """Return the rows other than titles, units, totals, and the headers that concatenated exports repeat.
+
+    `encoded` has the columns of the samples and of the features.
+    """
+    lacks_key, is_total, is_header = np.zeros(len(numbers), bool), *np.ones((2, len(numbers)), bool)
+    for (codes, labels), column in zip(encoded, keys, strict=False):
+        is_empty = np.array([not label for label in labels])
+        lacks_key |= is_empty[codes]
+        is_total &= is_empty[codes] | np.isin(codes, find_worded(SUMMARY_PATTERN, select_worded(labels)))
+        is_header &= np.array([label == table.header[column] for label in labels])[codes]
     # A program leaves the feature empty in a row that it could not assign.
-    is_remark = (is_empty[0] | is_empty[1]) & (
-        np.isnan(numbers) | (is_total[0] & is_total[1]) | (table.format is not PLAIN)
-    )
-    return np.flatnonzero(~is_remark & ~(is_header[0] & is_header[1]))
+    is_remark = lacks_key & (np.isnan(numbers) | is_total | (table.format is not PLAIN))
+    return np.flatnonzero(~is_remark & ~is_header)
 
 
 def _pivot_values(
