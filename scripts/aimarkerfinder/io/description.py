@@ -77,11 +77,6 @@ class Description:
     def _feature_indices(self) -> dict[str, int]:
         return {name: index for index, name in enumerate(self.feature_ids)}
 
-    @cached_property
-    def annotations(self) -> dict[str, list[str]]:
-        """The result of `get_annotations` for each of `feature_ids`."""
-        return {name: self.get_annotations(name) for name in self.feature_ids}
-
     def get_annotations(self, feature_id: str) -> list[str]:
         """Return a cell for each of `headings[1:]`; the cells are empty for an unknown `feature_id`."""
         index = self._feature_indices.get(feature_id) if self.annotation_columns else None

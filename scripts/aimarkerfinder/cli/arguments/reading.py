@@ -66,6 +66,7 @@ def add_table_options(parser: ArgumentParser) -> ArgumentGroup:
         choices=CHOICES["time_unit"],
         help=f"the unit of the time column; '{MODEL_TIME_UNIT}' if it is that of the training table",
     )
+    add_name_list(group, "--exclude", "samples to leave out")
     group.add_argument(
         "--trust-names",
         action="store_true",

@@ -55,14 +55,15 @@ def make_unique(names: Iterable[str]) -> list[str]:
 
 def find_heading(name: str, headings: Sequence[str]) -> int | None:
     """Return the index of `name`. Case and spaces may differ, and `Diet` matches ISA-Tab's `Factor Value[Diet]`."""
+    word = max(re.findall(r"[a-z\d]+", fold_case(name).rpartition("[")[2]), key=len, default="")
+    candidates = {index: text for index, text in enumerate(headings) if word in text.lower() or not text.isascii()}
     for spell in (
         str,
         lambda text: " ".join(fold_case(text).split()),
         lambda text: fold_case(text).rpartition("[")[2].strip("] "),
     ):
-        spellings = list(map(spell, headings))
-        if spell(name) in spellings:
-            return spellings.index(spell(name))
+        if matches := [index for index, text in candidates.items() if spell(text) == spell(name)]:
+            return matches[0]
     return None
 
 

@@ -91,6 +91,11 @@ def test_qc_injections_that_share_a_name_are_left_out(files):
     assert (len(new.sample_ids), log.left_out) == (10, {"QC, blank and pool samples": ["QC", "QC"]})
 
 
+def test_new_samples_may_be_excluded(files):
+    new, log = files.read_new(TABLE, files.read(TABLE)[0], ["f2"], options={"exclude": ["s0, s1"]})
+    assert (new.sample_ids[0], log.left_out_samples) == ("s2", {"samples excluded on request": ["s0", "s1"]})
+
+
 def test_a_name_that_only_the_new_table_repeats_stops_the_job(files):
     with pytest.raises(InputError, match="several features share the name of the marker 'f3'"):
         files.read_new(UNLABELED.rename(columns={"f1": "f3"}), files.read(TABLE)[0], ["f3"])

@@ -182,6 +182,15 @@ def test_an_ordinary_extreme_is_no_code(files, values):
     assert files.read(TABLE, TABLE[["sample"]].assign(outcome=values))[0].outcome.values.tolist() == values.tolist()
 
 
+def test_one_answer_about_codes_settles_no_other_code(files):
+    sheet = TABLE[["sample"]].assign(outcome=[-999, *TIMES[1:]], smoker=[*np.arange(38) % 2, 99, 888])
+    assert files.list_questions(TABLE, sheet, covariates=["smoker"], missing_values=["888"]) == [
+        ("missing values", "missing_values")
+    ]
+    dataset, _ = files.read(TABLE, sheet, covariates=["smoker"], missing_values=["888, none"])
+    assert (dataset.sample_ids[0], dataset.design.covariates["smoker"][-2:]) == ("s1", ["99", ""])
+
+
 def test_nd_is_a_word_in_every_column(files):
     diets = np.resize(["ND", "ND", "HFD"], 40).tolist()
     sheet = TABLE[["sample"]].assign(group=CLASSES, diet=diets)

@@ -149,6 +149,11 @@ def test_a_clinical_sheet_may_be_wider_than_a_small_panel(files):
     assert files.read(TABLE.iloc[:3], sheet)[0].outcome.classes == CLASSES
 
 
+def test_a_small_panel_with_classes_is_not_exchanged_for_a_wider_clinical_sheet(files):
+    sheet = insert_columns(simulate_table(12, 25, 1, classes=False), {"age": range(50, 62), "sex": list("FM" * 6)})
+    assert files.read(STUDY.iloc[:, :6], sheet, allow_swap=True)[0].values.shape == (12, 4)
+
+
 def test_one_file_is_not_both_the_table_and_the_sheet(files):
     path = files.save("sheet", STUDY)
     with pytest.raises(InputError, match="both the table and the sample sheet"):

@@ -8,7 +8,7 @@ from study_tables import insert_columns, simulate_table
 from aimarkerfinder.data.decisions import OpenQuestionsError
 from aimarkerfinder.exceptions import InputError
 
-TABLE = simulate_table(40, 12, classes=False)
+TABLE = simulate_table(40, 30, classes=False)
 DAYS = np.random.default_rng(0).integers(20, 3000, 40)
 EVENTS = np.arange(40) % 3 == 0
 EXPECTED = {"time": DAYS.tolist(), "event": EVENTS.astype(int).tolist()}
@@ -42,6 +42,7 @@ def read_outcome(files, columns, **options):
         ("survival_time", "Status (1 = alive, 2 = dead)", ("2", "1")),
         ("days", "status [1: censored]", ("0", "1")),
         ("days", "Death (0=yes)", ("0", "1")),
+        ("days", "Death (0/1)", ("1", "0")),
     ],
 )
 def test_a_coding_that_names_the_event_is_read(files, time, event, coding):
@@ -63,6 +64,9 @@ def test_a_coding_that_names_the_event_is_read(files, time, event, coding):
         ("No recurrence", ("0", "1")),
         ("vital status", ("0", "1")),
         ("DFS", ("no", "yes")),
+        ("Death (0 dead, 1 living)", ("0", "1")),
+        ("status.0.dead.", ("0", "1")),
+        ("Freedom from recurrence", ("No", "Yes")),
     ],
 )
 def test_any_other_coding_is_a_question(files, heading, coding):

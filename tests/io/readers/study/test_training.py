@@ -166,7 +166,6 @@ def test_a_cohort_table_reads_as_the_same_study(files):
 @pytest.mark.parametrize("is_transposed", [False, True])
 def test_a_large_table_is_reduced_in_place(monkeypatch, is_transposed):
     monkeypatch.setattr(dataset_module, "MIN_FLOAT32_CELL_COUNT", 1000)
-    monkeypatch.setattr("aimarkerfinder.io.readers.cells.limits.MIN_FLOAT32_CELL_COUNT", 1000, raising=False)
     table = simulate_table(600, 300, classes=False).set_index("sample")
     table.iloc[7, 9] = 0
     sheet = pd.DataFrame({"sample": table.index, "class": np.resize(["QC", *["a", "b"] * 150], 600)})

@@ -33,6 +33,9 @@ CODE_PATTERNS = {"1|true|t|wahr|vrai": True, "0|false|f|falsch|faux": False}
 ANSWER_PATTERNS = {"yes|y|ja|oui": True, "no|n|nein|non": False}
 # One entry of a legend in a heading, as in `status (0=dead, 1=alive)`.
 LEGEND_PATTERN = re.compile(r"(\w+) ?[=:] ?(.+?)(?= ?[,;/)\]]| \w+ ?[=:]|$)")
+VALUE_LIST_PATTERN = re.compile(r"\b(0/1|1/0|y(es)?/no?|no?/y(es)?)\b")
+# Outside a legend, these may reverse the coding that the rest of the heading implies.
+REMARK_PATTERN = re.compile(r"(?<!\d)[012](?!\d)|cens|alive|free(?![ _.-]?survival)")
 MAX_NUMERIC_CODE_COUNT = 3
 
 
@@ -46,15 +49,17 @@ def could_be_events(cells: Iterable[str]) -> bool:
 
 def decode_events(cells: Iterable[str], heading: str, time_heading: str) -> dict[str, bool] | None:
     """Return whether each value among `cells` is the event; None unless the values or the `heading` settle that."""
-    patterns = dict(WORD_PATTERNS)
+    values = {cell: _normalize_value(cell) for cell in set(cells) if not is_missing(cell)}
+    text = VALUE_LIST_PATTERN.sub("", fold_case(heading))
+    legend = {code: word for pair in LEGEND_PATTERN.findall(text) for code, word in (pair, pair[::-1])}
     # R's survival package has made `time` with `status` a convention.
     is_conventional = (normalize_heading(time_heading), normalize_heading(heading)) == ("time", "status")
-    if matches_words(EVENT_HEADING_PATTERN, heading):
-        patterns |= CODE_PATTERNS | ANSWER_PATTERNS
-    elif is_conventional or matches_words(CODED_EVENT_PATTERN, heading):
-        patterns |= CODE_PATTERNS
-    values = {cell: _normalize_value(cell) for cell in set(cells) if not is_missing(cell)}
-    legend = {code: word for pair in LEGEND_PATTERN.findall(fold_case(heading)) for code, word in (pair, pair[::-1])}
+    patterns = dict(WORD_PATTERNS)
+    if legend.keys() & set(values.values()) or not REMARK_PATTERN.search(text):
+        if matches_words(EVENT_HEADING_PATTERN, heading):
+            patterns |= CODE_PATTERNS | ANSWER_PATTERNS
+        elif is_conventional or matches_words(CODED_EVENT_PATTERN, heading):
+            patterns |= CODE_PATTERNS
     codes = {cell: _look_up(legend.get(value, value), patterns) for cell, value in values.items()}
     if len(explained := [cell for cell, value in values.items() if value in legend]) == 1 and len(values) == 2:
         is_event = codes[explained[0]]

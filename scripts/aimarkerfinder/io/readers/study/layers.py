@@ -51,12 +51,15 @@ class Layer(Table):
         names = self.matrix.feature_ids
         return [self.name + LAYER_SEPARATOR + name for name in names] if self.name else names
 
+    @cached_property
+    def _extremes(self) -> tuple[Float64Array, Float64Array]:
+        return np.fmin.reduce(self.matrix.values, axis=1), np.fmax.reduce(self.matrix.values, axis=1)
+
     def find_measured_samples(self, is_zero_missing: bool) -> BoolArray:
         """Mark the study samples that have a value in this layer."""
-        values = self.matrix.values
-        highest, lowest = np.fmax.reduce(values, axis=1), np.fmin.reduce(values, axis=1)
+        (lowest, highest), feature_count = self._extremes, len(self.matrix.feature_ids)
         is_measured = ~np.isnan(highest)
-        if is_zero_missing or (values.shape[1] >= MIN_FEATURES_FOR_ALL_ZERO and (highest > MAX_CODE).any()):
+        if is_zero_missing or (feature_count >= MIN_FEATURES_FOR_ALL_ZERO and (highest > MAX_CODE).any()):
             is_measured &= (highest != 0) | (lowest != 0)
         return np.append(is_measured, False)[self.rows]
 
@@ -76,7 +79,10 @@ class Layer(Table):
             (values.T, output.T, columns, rows) if is_transposed else (values, output, rows, columns)
         )
         is_whole = np.array_equal(inner, np.arange(origin.shape[1]))
-        for part in split_rows(len(outer), origin.shape[1]):
+        is_same = (
+            is_whole and not is_zero_missing and target.shape == origin.shape and np.may_share_memory(target, origin)
+        )
+        for part in () if is_same else split_rows(len(outer), origin.shape[1]):
             block = origin[outer[part]] if is_whole else origin[outer[part]].take(inner, axis=1)
             target[part] = np.where(block == 0, np.nan, block) if is_zero_missing else block
         output[~is_measured] = np.nan
@@ -84,17 +90,15 @@ class Layer(Table):
 
     def require_numbers(self, values: Float64Array, samples: IntArray, columns: IntArray) -> None:
         """Raise `InputError` if `values`, which `extract_values` returned for these indices, has a cell of text."""
-        if not values.size or not (has_text := np.fmax.reduce(values, axis=1) == TEXT).any():
+        if not values.size or TEXT not in self._extremes[1] or TEXT not in (highest := np.fmax.reduce(values, axis=1)):
             return
-        row, column = (
-            int(self.rows[samples[has_text.argmax()]]),
-            int(columns[(values[has_text.argmax()] == TEXT).argmax()]),
-        )
+        index = int((highest == TEXT).argmax())
+        row, column = int(self.rows[samples[index]]), int(columns[(values[index] == TEXT).argmax()])
         location, text = self.matrix.get_cell(row, column)
         raise InputError(
             f"{self.source}: {location}, sample '{self.matrix.sample_ids[row]}', feature '{self.feature_ids[column]}': "
-            f"'{text}' is not a plain number ({has_text.sum()} sample(s) have such cells). Write numbers without "
-            f"brackets or units, and NA for a missing value; name the decimal mark ({mark_option('decimal')}); or "
+            f"'{text}' is not a plain number ({(highest == TEXT).sum()} samples have such cells). Write numbers "
+            f"without brackets or units, and NA if missing; name the decimal mark ({mark_option('decimal')}); or "
             f"leave the sample or the feature out ({mark_option('exclude')})."
         )
 

@@ -18,7 +18,8 @@ from aimarkerfinder.io.readers.options import NO_COLUMN, ReaderOptions
 from aimarkerfinder.io.readers.study.model_features import extract_model_features
 from aimarkerfinder.io.readers.study.outcome import read_outcome
 from aimarkerfinder.io.readers.study.roles import OUTCOME_ROLES, find_field, find_named_columns
-from aimarkerfinder.io.readers.study.sample_types import CONTROL_REASON, find_control_types, find_normal_tissue
+from aimarkerfinder.io.readers.study.sample_types import CONTROL_REASON, NORMAL, find_control_types, find_normal_tissue
+from aimarkerfinder.io.readers.study.selection import EXCLUDED_REASON, resolve_excluded_names
 from aimarkerfinder.io.readers.study.source import Source, collect_questions, read_source
 from aimarkerfinder.io.readers.study.survival import convert_times, find_survival_columns
 from aimarkerfinder.io.readers.study.variables import read_covariates, read_labels
@@ -72,16 +73,18 @@ def read_new_samples(
 
 
 def _select_study_samples(source: Source) -> IntArray:
-    """Return the rows without the format's control samples, and without QC or blank samples that share a name."""
+    """Return the rows that are not excluded, control samples by their format, or QC samples that share a name."""
     name_counts = Counter(source.sample_ids)
     triples = zip(
         source.sample_ids, source.control_types, find_control_types(source, [""] * len(source.sample_ids)), strict=True
     )
     is_control = np.array([bool(stated or (inferred and name_counts[name] > 1)) for name, stated, inferred in triples])
     source.log.leave_out_samples(CONTROL_REASON, source.get_names(np.flatnonzero(is_control)))
-    if is_control.all():
-        raise InputError(f"{source.name}: there are only QC, blank and control samples. Give a table of study samples.")
-    source.require_unique_names(rows := np.flatnonzero(~is_control))
+    is_excluded = np.isin(source.sample_ids, list(resolve_excluded_names(source)))
+    source.log.leave_out_samples(EXCLUDED_REASON, source.get_names(np.flatnonzero(is_excluded & ~is_control)))
+    if (is_control | is_excluded).all():
+        raise InputError(f"{source.name}: there are only QC, control or excluded samples. Give study samples.")
+    source.require_unique_names(rows := np.flatnonzero(~is_control & ~is_excluded))
     return rows
 
 
@@ -112,7 +115,9 @@ def _read_outcome(
         blank_source = replace(source, fields={"": [""] * len(source.sample_ids)}, log=DecisionLog())
         return read_outcome(blank_source, dict.fromkeys(roles, ""), rows, ())
     columns = candidates[0]
-    is_normal = find_normal_tissue(source, columns, read_labels(source, columns[roles[-1]]), ())[rows]
+    is_normal = find_normal_tissue(
+        source, columns, read_labels(source, columns[roles[-1]]), [NORMAL] * ("time" in roles)
+    )[rows]
     if is_normal.any():
         source.log.decide("outcome", f"not used for {is_normal.sum()} samples of normal tissue")
     outcome = read_outcome(source, columns, np.where(is_normal, -1, rows), class_names)

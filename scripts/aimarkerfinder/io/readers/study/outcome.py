@@ -12,13 +12,15 @@ from aimarkerfinder.io.readers.study.survival import read_survival
 from aimarkerfinder.io.readers.study.variables import (
     MAX_NUMERIC_CLASS_COUNT,
     NO_MISSING_CODE,
+    has_no_further_codes,
     is_continuous,
     read_labels,
-    require_numbers,
+    read_numbers,
 )
 from aimarkerfinder.outcomes import CategoricalOutcome, ContinuousOutcome
 from aimarkerfinder.utils.arrays import IntArray
 from aimarkerfinder.utils.formatting import format_names
+from aimarkerfinder.utils.names import split_names
 
 MAX_CLASS_COUNT = 40
 MAX_CLASS_PROPORTION = 0.75
@@ -32,17 +34,19 @@ def read_outcome(source: Source, columns: dict[str, str], rows: IntArray, class_
         return CategoricalOutcome(read_labels(source, columns["class"], rows, class_names))
     if "time" in columns:
         return read_survival(source, columns, rows)
-    heading, declared = columns["outcome"], source.options.missing_values
-    words = sorted(cell for cell in set(source.get_field(heading)) if matches_pattern(UNDETERMINED_PATTERN, cell))
-    if words and not declared:
+    heading, declared = columns["outcome"], split_names(source.options.missing_values)
+    words = sorted(
+        c for c in set(source.get_field(heading)) - set(declared) if matches_pattern(UNDETERMINED_PATTERN, c)
+    )
+    if words and not has_no_further_codes(source):
         source.log.ask(
             "missing values",
             f"Does '{words[0]}' in column '{heading}' mean not determined, or not detected? If the value is unknown, "
-            f"set {mark_option('missing_values')} to '{words[0]}'; if it is below the limit, to '{NO_MISSING_CODE}'.",
+            f"add '{words[0]}' to {mark_option('missing_values')}; if it is below the limit, add '{NO_MISSING_CODE}'.",
             "missing_values",
         )
-    cells = read_labels(source, heading, rows, words if NO_MISSING_CODE in declared else ())
-    return ContinuousOutcome(require_numbers(source, heading, ["<LOD" if c in words else c for c in cells], rows))
+    cells = read_labels(source, heading, rows, words)
+    return ContinuousOutcome(read_numbers(source, heading, ["<LOD" if c in words else c for c in cells], rows))
 
 
 def require_few_classes(source: Source, heading: str, labels: list[str]) -> None:

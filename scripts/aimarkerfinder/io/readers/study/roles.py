@@ -1,7 +1,7 @@
 """Which fields are the outcome and the covariates, by the user's options and by the headings."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 
 from aimarkerfinder.data import OutcomeKind
 from aimarkerfinder.data.design import COVARIATE_PREFIX
@@ -121,8 +121,6 @@ def _infer_outcome_columns(source: Source, fields: Fields, named_columns: dict[s
     if candidates:
         used_headings = {heading for columns in candidates for heading in columns.values()}
         candidates += [{"class": name} for name in strong_headings if name not in used_headings]
-    elif options.classes and (chosen := _list_columns_with_classes(fields, options.classes)):
-        candidates = [{"class": name} for name in chosen]
     elif len(strong_headings) == 1 and len(likely_classes.keys() & class_headings) == 1:
         candidates = [{"class": strong_headings[0]}]
     else:
@@ -178,14 +176,6 @@ def _list_numeric_outcomes(fields: Fields, class_headings: list[str]) -> list[di
     ]
     headings = [name for name in fields if matches_words("outcome", name) and is_continuous(fields[name])]
     return pairs + [{"outcome": heading} for heading in headings]
-
-
-def _list_columns_with_classes(fields: Fields, class_names: Iterable[str]) -> list[str]:
-    return [
-        heading
-        for heading, cells in fields.items()
-        if set(map(fold_case, split_names(class_names, set(cells)))) <= set(map(fold_case, set(cells)))
-    ]
 
 
 def _describe_answer(columns: dict[str, str], likely_classes: Fields) -> str:

@@ -22,12 +22,12 @@ from aimarkerfinder.utils.formatting import format_names
 
 # A file of more bytes is not tested for being a sample sheet.
 MAX_SWAPPED_SIZE = 2 * 10**7
-# The measurements have at least this many times the numbers of the sample sheet.
-MIN_NUMBER_RATIO = 3
+# A table of measurements has at least this many features for each column that describes its samples.
+MIN_FEATURES_PER_FIELD = 10
 
 
 def correct_swap(
-    tables: Sequence[TableSource], options: ReaderOptions, log: DecisionLog
+    tables: Sequence[TableSource], options: ReaderOptions, required_features: Collection[str], log: DecisionLog
 ) -> tuple[Sequence[TableSource], ReaderOptions]:
     """Exchange the table and the sample sheet if the first has the outcome and the second the measurements."""
     if len(tables) != 1 or len(options.sheet_paths) != 1:
@@ -37,13 +37,17 @@ def correct_swap(
         return tables, options
     try:
         as_sheet = read_sheets(table)[0]
-        if not _describes_samples(as_sheet, options):
+        has_markers = not {*as_sheet.header, *as_sheet.columns[0]}.isdisjoint(required_features)
+        if has_markers or not _describes_samples(as_sheet, options):
             return tables, options
         matrix = read_matrix(sheet, options, as_sheet.normalized_names, (), DecisionLog())[0]
     except InputError:
         return tables, options
     number_count = sum(np.isfinite(parse_numbers(cells)).sum() for cells in as_sheet.columns[1:])
-    if _has_outcome(matrix.sample_fields, options) or matrix.values.size <= MIN_NUMBER_RATIO * number_count:
+    headings = list(matrix.sample_fields)
+    is_clinical = number_count and len(matrix.feature_ids) < MIN_FEATURES_PER_FIELD * (1 + len(headings))
+    is_named = any(find_heading(name, headings) is not None for name in (*options.role_columns, *options.include))
+    if is_clinical or is_named or _has_outcome(headings, options) or matrix.values.size <= number_count:
         return tables, options
     evidence = f"{as_sheet.source} describes the samples, and the sheet has {len(matrix.feature_ids)} features"
     if number_count and not options.allow_swap:

@@ -9,12 +9,27 @@ from aimarkerfinder.exceptions import InputError, mark_option
 from aimarkerfinder.io.readers.cells import clean_text
 from aimarkerfinder.io.readers.names import fold_case
 from aimarkerfinder.io.readers.study.outcome import read_outcome, require_few_classes
-from aimarkerfinder.io.readers.study.sample_types import CONTROL_REASON, find_control_types, find_normal_tissue
+from aimarkerfinder.io.readers.study.sample_types import CONTROL_REASON, NORMAL, find_control_types, find_normal_tissue
 from aimarkerfinder.io.readers.study.source import Source
 from aimarkerfinder.io.readers.study.variables import read_labels
 from aimarkerfinder.utils.arrays import BoolArray, IntArray
 from aimarkerfinder.utils.formatting import format_names
 from aimarkerfinder.utils.names import split_names
+
+EXCLUDED_REASON = "samples excluded on request"
+
+
+def resolve_excluded_names(source: Source) -> set[str]:
+    """Return the names in the option `exclude`, each of which must be a sample, a feature or a column."""
+    if not source.options.exclude:
+        return set()
+    unprefixed_ids = (layer.matrix.feature_ids for layer in source.layers)
+    known_names = {NORMAL, *source.sample_ids, *source.feature_ids, *source.fields}
+    known_names.update(*unprefixed_ids, *source.log.left_out.values())
+    names = set(split_names(map(clean_text, source.options.exclude), known_names))
+    if unknown := format_names(sorted(names - known_names)):
+        raise InputError(f"no sample or column is called {unknown}. Correct the name ({mark_option('exclude')}).")
+    return names
 
 
 def select_samples(
@@ -47,7 +62,7 @@ def select_samples(
         "" if name in excluded or (label and (name in kept_ids or fold_case(label) in chosen)) else control_type
         for name, label, control_type in zip(sample_ids, labels, find_control_types(source, labels), strict=True)
     ]
-    leave_out("samples excluded on request", (name in excluded for name in sample_ids))
+    leave_out(EXCLUDED_REASON, (name in excluded for name in sample_ids))
     leave_out(CONTROL_REASON, types)
     is_normal = find_normal_tissue(source, columns, labels, excluded)
     leave_out("samples of normal tissue", is_normal & np.array([name not in kept_ids for name in sample_ids]))

@@ -19,6 +19,7 @@ from aimarkerfinder.utils.formatting import format_names
 MIN_EXACT_PROPORTION = 0.9
 FRACTION_PATTERN = r"-?\d*[.,]\d+"
 INSPECTED_ROW_COUNT = 50
+MAX_WORKSHEET_COLUMN_COUNT = 200
 
 
 @dataclass(frozen=True)
@@ -109,7 +110,7 @@ class Join:
 
 def read_sheets(source: TableSource, worksheet: str | None = None) -> list[Sheet]:
     """Read a table as one sheet, or a workbook's named `worksheet`, or all of its worksheets that hold a table."""
-    name = str(source) if isinstance(source, Path) else "the sheet"
+    name = str(source) if isinstance(source, Path) else "DataFrame"
     with prefix_errors(name):
         worksheets = read_worksheets(source)
         if worksheet or len(worksheets) == 1:
@@ -121,12 +122,12 @@ def read_sheets(source: TableSource, worksheet: str | None = None) -> list[Sheet
 
 
 def build_usable_sheets(worksheets: Mapping[str, Worksheet]) -> list[Sheet]:
-    """Return the `worksheets` that hold a table. A workbook may also hold notes."""
+    """Return the `worksheets` that hold a narrow table. A workbook may also hold notes and other matrices."""
     sheets = []
     for name, worksheet in worksheets.items():
         with suppress(InputError):
             sheets.append(_build_sheet(f"worksheet '{name}'", worksheet))
-    return sheets
+    return [sheet for sheet in sheets if len(sheet.header) <= MAX_WORKSHEET_COLUMN_COUNT]
 
 
 def find_best_join(sheets: Sequence[Sheet], names: Sequence[str], heading: str | None = None) -> Join | None:

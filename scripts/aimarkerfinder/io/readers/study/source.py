@@ -151,7 +151,7 @@ def read_source(
     paths = Counter(source.resolve() for source in sources if isinstance(source, Path))
     if repeated_names := [path.name for path, count in paths.items() if count > 1]:
         raise InputError(f"the table {format_names(repeated_names)} is given twice. Give it once.")
-    sources, options = sample_sheets.correct_swap(sources, options, log)
+    sources, options = sample_sheets.correct_swap(sources, options, required_features, log)
     if (sheet_groups := sample_sheets.read_sample_sheets(sources, options)) and len(sheet_groups[0]) == 1:
         options = sample_sheets.resolve_column_numbers(options, sheet_groups[0][0])
     sheets = list(chain.from_iterable(sheet_groups))

@@ -21,17 +21,20 @@ from aimarkerfinder.io.readers.headings import (
 from aimarkerfinder.io.readers.options import DATE_ORDERS, DAYS_PER_UNIT, MODEL_TIME_UNIT
 from aimarkerfinder.io.readers.study.events import could_be_events, parse_events
 from aimarkerfinder.io.readers.study.source import Source
-from aimarkerfinder.io.readers.study.variables import is_continuous, read_labels, require_numbers
+from aimarkerfinder.io.readers.study.variables import is_continuous, read_labels, read_numbers
 from aimarkerfinder.io.readers.table import Fields
 from aimarkerfinder.outcomes import SurvivalOutcome
 from aimarkerfinder.utils.arrays import Float64Array, IntArray
 
 # For dates with spaces as their separators. The braces stand for day and month, in the order of `DATE_ORDERS`.
 DATE_FORMATS = ("%Y %m %d", "{} %Y", "{} %y", "%d %b %Y", "%d %b %y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%Y %b %d")
+# A spreadsheet's day number.
+SERIAL_DATE_PATTERN = re.compile(r"\d{5}(\.\d+)?")
 # Missing times depend on the status if their proportions differ by this much, and by this many standard errors.
 MIN_MISSING_DIFFERENCE, MIN_MISSING_Z_SCORE = 0.2, 2.5
 # The smallest ratio of two units is 4.3, of months to weeks.
 MAX_MEAN_TIME_RATIO = 3
+MIN_COMPARED_TIME_COUNT = 10
 
 
 def find_survival_columns(fields: Fields, named_columns: dict[str, str]) -> list[dict[str, str]]:
@@ -60,7 +63,8 @@ def get_time_unit(columns: dict[str, str], stated_unit: str | None = None) -> st
     """Return the unit of the times: days between dates, the `stated_unit`, or the one in the heading; else empty."""
     heading = columns.get("time", "").lower()
     units = [unit for unit in DAYS_PER_UNIT if re.search(rf"{unit}?(?![a-z]{{3}})", heading)]
-    return "days" if "start" in columns else stated_unit or (units[0] if len(units) == 1 else "")
+    units = [stated_unit] if stated_unit and stated_unit in DAYS_PER_UNIT else units
+    return "days" if "start" in columns else units[0] if len(units) == 1 else ""
 
 
 def read_survival(source: Source, columns: dict[str, str], rows: IntArray) -> SurvivalOutcome:
@@ -103,20 +107,21 @@ def convert_times(
         get_time_unit(columns, source.options.time_unit),
         get_time_unit(model.role_columns, model.time_unit),
     )
-    if unit == MODEL_TIME_UNIT or not outcome.is_known.any():
+    if source.options.time_unit == MODEL_TIME_UNIT or not outcome.is_known.any():
         return outcome
     if unit and model_unit:
         if unit != model_unit:
             source.log.decide("outcome", f"times converted from {unit} to {model_unit}", "", "time_unit")
         return SurvivalOutcome(outcome.times * (DAYS_PER_UNIT[unit] / DAYS_PER_UNIT[model_unit]), outcome.events)
     mean_time = float(np.nanmean(outcome.times))
-    if model.mean_time and not 1 / MAX_MEAN_TIME_RATIO < mean_time / model.mean_time < MAX_MEAN_TIME_RATIO:
-        remedy = "to their unit, such as 'days' or 'months'" if model_unit else "likewise once you have converted them"
+    is_comparable = model.mean_time and outcome.is_known.sum() >= MIN_COMPARED_TIME_COUNT
+    if is_comparable and not 1 / MAX_MEAN_TIME_RATIO < mean_time / model.mean_time < MAX_MEAN_TIME_RATIO:
+        remedy = "set it to their unit, such as 'days'" if model_unit else "convert them, or train again with it set"
         source.log.ask(
             "time unit",
             f"Are the times in column '{columns['time']}' in the unit of the training table? They average "
             f"{mean_time:.0f}, against {model.mean_time:g} {model_unit or 'of an unstated unit'} in training. If so, "
-            f"set {mark_option('time_unit')} to '{MODEL_TIME_UNIT}'; if not, set it {remedy}.",
+            f"set {mark_option('time_unit')} to '{MODEL_TIME_UNIT}'; if not, {remedy}.",
             "time_unit",
         )
     else:
@@ -147,11 +152,10 @@ def _read_times(source: Source, columns: dict[str, str], cells: list[str], rows:
                 f"column '{heading}' holds dates, such as '{first_cell}'. Name the column with the dates from which "
                 f"the time is counted ({mark_option('start_column')})."
             )
-        return require_numbers(source, heading, cells, rows)
+        return read_numbers(source, heading, cells, rows)
     start_cells = read_labels(source, start_heading, rows)
-    if first_cell.isdecimal() and not is_dated:
-        # A spreadsheet numbers the days.
-        return require_numbers(source, heading, cells, rows) - require_numbers(source, start_heading, start_cells, rows)
+    if SERIAL_DATE_PATTERN.fullmatch(first_cell):
+        return read_numbers(source, heading, cells, rows) - read_numbers(source, start_heading, start_cells, rows)
     all_cells, orders = (
         [*cells, *start_cells],
         [source.options.date_order] if source.options.date_order else DATE_ORDERS,

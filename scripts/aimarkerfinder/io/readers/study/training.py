@@ -20,8 +20,8 @@ from aimarkerfinder.io.readers.study import roles
 from aimarkerfinder.io.readers.study.identities import describe_features
 from aimarkerfinder.io.readers.study.layers import TABLE_FIELD, Layer
 from aimarkerfinder.io.readers.study.quality import filter_features
-from aimarkerfinder.io.readers.study.sample_types import BLANK, NORMAL, QC
-from aimarkerfinder.io.readers.study.selection import select_samples
+from aimarkerfinder.io.readers.study.sample_types import BLANK, QC
+from aimarkerfinder.io.readers.study.selection import resolve_excluded_names, select_samples
 from aimarkerfinder.io.readers.study.source import Source, collect_questions, read_source
 from aimarkerfinder.io.readers.study.survival import get_time_unit
 from aimarkerfinder.io.readers.study.variables import read_covariates, read_sample_column
@@ -30,7 +30,6 @@ from aimarkerfinder.stats.association import compute_f_test_p_values, compute_r_
 from aimarkerfinder.stats.columns import standardize
 from aimarkerfinder.utils.arrays import IntArray
 from aimarkerfinder.utils.formatting import format_names
-from aimarkerfinder.utils.names import split_names
 
 MAX_STORED_QC_CELL_COUNT = 2 * 10**6
 # A doubtful feature with a larger p-value for its association with the outcome is harmless.
@@ -47,7 +46,7 @@ def read_dataset(
     with collect_questions(log) as log:
         source = read_source(tables, options, log)
         description = _describe_features(source)
-        excluded, zero_missing = _resolve_excluded_names(source), description.provenance.zero_missing_layers
+        excluded, zero_missing = resolve_excluded_names(source), description.provenance.zero_missing_layers
         log.leave_out("columns excluded on request", sorted(excluded.intersection(source.fields)))
         source = replace(source, fields={name: cells for name, cells in source.fields.items() if name not in excluded})
         columns = [_select_features(layer, excluded, log) for layer in source.layers]
@@ -146,18 +145,6 @@ def _describe_features(source: Source) -> Description:
         provenance=provenance,
         log=source.log,
     )
-
-
-def _resolve_excluded_names(source: Source) -> set[str]:
-    if not source.options.exclude:
-        return set()
-    unprefixed_ids = (layer.matrix.feature_ids for layer in source.layers)
-    known_names = {NORMAL, *source.sample_ids, *source.feature_ids, *source.fields}
-    known_names.update(*unprefixed_ids, *source.log.left_out.values())
-    names = set(split_names(map(clean_text, source.options.exclude), known_names))
-    if unknown := format_names(sorted(names - known_names)):
-        raise InputError(f"no sample or column is called {unknown}. Correct the name ({mark_option('exclude')}).")
-    return names
 
 
 def _select_features(layer: Layer, excluded: Collection[str], log: DecisionLog) -> IntArray:

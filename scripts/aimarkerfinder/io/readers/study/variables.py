@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 
-from aimarkerfinder.data.design import COVARIATE_PREFIX
+from aimarkerfinder.data.design import COVARIATE_PREFIX, parse_numeric_cells
 from aimarkerfinder.exceptions import InputError, mark_option
 from aimarkerfinder.io.readers.cells import TEXT, parse_numbers
 from aimarkerfinder.io.readers.headings import BELOW_LIMIT_PATTERN, NUMBER_LIKE_PATTERN, is_missing, matches_pattern
@@ -17,13 +17,13 @@ from aimarkerfinder.utils.arrays import Float64Array, IntArray
 from aimarkerfinder.utils.formatting import format_names, format_number
 from aimarkerfinder.utils.names import split_names
 
-# As `missing_values`: every number is a measurement.
+# Among `missing_values`: no further number is a code.
 NO_MISSING_CODE = "none"
 # The code for a missing value in PLINK and SPSS files. It is certain in a column without another negative number.
 NEGATIVE_CODE_PATTERN = r"-9+([.,]0+)?"
 POSSIBLE_CODE_PATTERN = r"-(1|9+|8{2,}|7{2,})|9{2,}|8{3,}"
-# A possible code is suspected if it is this many standard deviations beyond all other values.
-MIN_CODE_DISTANCE = 3
+# A possible code is suspected if it is this many standard deviations beyond so many other values.
+MIN_CODE_DISTANCE, MIN_OTHER_COUNT = 3, 8
 WILD_TYPE_PATTERN = r"wt|wild[ _.-]?type|het.*|\+/[+-]"
 BOUND_PATTERN = re.compile(r"(?:([<≤])|([>≥]))?=? ?(.*)", re.DOTALL)
 MAX_NUMERIC_CLASS_COUNT = 6
@@ -43,7 +43,8 @@ def read_labels(source: Source, heading: str, rows: IntArray | None = None, kept
     if len(counts) - len(missing) < 2 or any(matches_pattern(WILD_TYPE_PATTERN, cell) for cell in counts):
         missing -= {"null", "Null"}
     negatives = [cell for cell in counts if cell.startswith("-") and cell not in missing]
-    if not declared and negatives and all(matches_pattern(NEGATIVE_CODE_PATTERN, cell) for cell in negatives):
+    is_measured = has_no_further_codes(source) and "-9" in map(_get_label_key, negatives)
+    if negatives and not is_measured and all(matches_pattern(NEGATIVE_CODE_PATTERN, cell) for cell in negatives):
         missing.update(negatives)
         evidence = "no other value is negative"
         source.log.decide("missing values", f"{format_names(negatives)} in '{heading}'", evidence, "missing_values")
@@ -56,10 +57,13 @@ def read_labels(source: Source, heading: str, rows: IntArray | None = None, kept
     return labels[:-1] if rows is None else [labels[row] for row in rows.tolist()]
 
 
-def parse_variable(source: Source, heading: str, cells: list[str]) -> Float64Array:
-    """Return a number for each of `cells`, the labels of the field `heading`: NaN if missing, and `TEXT` for text.
+def read_numbers(
+    source: Source, heading: str, cells: list[str], rows: IntArray, topic: str = "outcome"
+) -> Float64Array:
+    """Return a number or NaN for each of `cells`, the labels of the field `heading` at `rows`.
 
-    A value below a limit is half of that limit, or of the lowest number; a value above one is the limit.
+    A value below a limit is half of that limit, or of the lowest number; a value above one is the limit. That is a
+    decision on `topic`.
     """
     bounds = [BOUND_PATTERN.findall(cell)[0] for cell in cells]
     label, options, log = f"column '{heading}'", source.options, source.log
@@ -69,28 +73,22 @@ def parse_variable(source: Source, heading: str, cells: list[str]) -> Float64Arr
     is_below, is_above = np.array([bound[:2] for bound in bounds], dtype=bool).reshape(-1, 2).T
     for row in np.flatnonzero(~np.isfinite(numbers)):
         is_below[row] |= matches_pattern(BELOW_LIMIT_PATTERN, cells[row])
-    if not (measured := numbers[np.isfinite(numbers)]).size:
-        return numbers
-    _ask_about_codes(source, heading, measured)
-    limits = np.where(np.isfinite(numbers), numbers, np.where(is_below, measured.min(), measured.max()))
-    for is_bound, reading in ((is_below, "below a limit kept as half of it"), (is_above, "above a limit kept as it")):
-        if is_bound.any():
-            evidence = f"written as {format_names(dict.fromkeys(np.array(cells)[is_bound]), 3)}"
-            log.decide("outcome", f"{is_bound.sum()} values of '{heading}' {reading}", evidence, "missing_values")
-    return np.where(is_below, np.minimum(limits, limits / 2), np.where(is_above, limits, numbers))
-
-
-def require_numbers(source: Source, heading: str, cells: list[str], rows: IntArray) -> Float64Array:
-    """Return `parse_variable` of the `cells` of the samples at `rows`, or raise `InputError` if one is text."""
-    numbers = parse_variable(source, heading, cells)
-    if (is_text := numbers == TEXT).any():
+    if (is_text := (numbers == TEXT) & ~is_below & ~is_above).any():
         index = int(is_text.argmax())
         raise InputError(
             f"sample '{source.sample_ids[rows[index]]}' has '{cells[index]}' in column '{heading}', which is not a "
             f"number ({is_text.sum()} such cell(s) in all). Write numbers; name the decimal mark "
             f"({mark_option('decimal')}); or list the codes for a missing value ({mark_option('missing_values')})."
         )
-    return numbers
+    if not (measured := numbers[np.isfinite(numbers)]).size:
+        return np.full(len(cells), np.nan)
+    _ask_about_codes(source, heading, measured)
+    limits = np.where(np.isfinite(numbers), numbers, np.where(is_below, measured.min(), measured.max()))
+    for is_bound, reading in ((is_below, "below a limit, read as half"), (is_above, "above a limit, read as it")):
+        if is_bound.any():
+            evidence = f"written as {format_names(dict.fromkeys(np.array(cells)[is_bound]), 3)}"
+            log.decide(topic, f"{is_bound.sum()} values of '{heading}' {reading}", evidence, "missing_values")
+    return np.where(is_below, np.minimum(limits, limits / 2), np.where(is_above, limits, numbers))
 
 
 def read_sample_column(source: Source, heading: str, rows: IntArray) -> list[str]:
@@ -112,31 +110,38 @@ def read_covariates(source: Source, headings: Sequence[str], rows: IntArray) -> 
         name = heading[len(COVARIATE_PREFIX) :] if heading.lower().startswith(COVARIATE_PREFIX) else heading
         covariates[name] = read_sample_column(source, heading, rows)
         if is_continuous(labels := read_labels(source, heading, rows)):
-            covariates[name] = _format_numbers(require_numbers(source, heading, labels, rows))
+            covariates[name] = _format_numbers(read_numbers(source, heading, labels, rows, "covariates"))
+        elif (numbers := parse_numeric_cells(covariates[name])) is not None and any(covariates[name]):
+            _ask_about_codes(source, heading, numbers[np.isfinite(numbers)])
         if missing_count := covariates[name].count(""):
             source.log.cautions.append(f"The covariate '{name}' is missing in {missing_count} of {len(rows)} samples.")
     return covariates
 
 
+def has_no_further_codes(source: Source) -> bool:
+    """Return whether the user said that only the listed codes mean a missing value."""
+    return NO_MISSING_CODE in split_names(source.options.missing_values)
+
+
 def is_continuous(cells: Iterable[str]) -> bool:
     """Return whether most distinct `cells` look like numbers, and more of them than numbered classes have."""
     distinct = set(cells)
-    return sum(map(bool, map(NUMBER_LIKE_PATTERN.fullmatch, distinct))) > max(
-        MAX_NUMERIC_CLASS_COUNT, len(distinct) / 2
-    )
+    number_count = sum(1 for cell in distinct if NUMBER_LIKE_PATTERN.fullmatch(cell))
+    return number_count > max(MAX_NUMERIC_CLASS_COUNT, len(distinct) / 2)
 
 
 def _ask_about_codes(source: Source, heading: str, numbers: Float64Array) -> None:
-    for extreme in (numbers.min(), numbers.max()) if not source.options.missing_values else ():
+    for extreme in (numbers.min(), numbers.max()) if not has_no_further_codes(source) else ():
         others, code = numbers[numbers != extreme], format_number(extreme)
-        if not matches_pattern(POSSIBLE_CODE_PATTERN, code) or len(np.unique(others)) <= MAX_NUMERIC_CLASS_COUNT:
+        if not matches_pattern(POSSIBLE_CODE_PATTERN, code) or len(others) < MIN_OTHER_COUNT or not np.ptp(others):
             continue
-        if extreme < 0 <= others.min() or np.abs(others - extreme).min() > MIN_CODE_DISTANCE * others.std():
+        is_only_negative = extreme < 0 <= others.min() and len(np.unique(others)) > MAX_NUMERIC_CLASS_COUNT
+        if is_only_negative or np.abs(others - extreme).min() > MIN_CODE_DISTANCE * others.std():
             source.log.ask(
                 "missing values",
                 f"Does {code} mean a missing value in column '{heading}', whose other values run from "
-                f"{others.min():g} to {others.max():g}? If so, set {mark_option('missing_values')} to '{code}'; if it "
-                f"is a measurement, to '{NO_MISSING_CODE}'.",
+                f"{others.min():g} to {others.max():g}? If so, add '{code}' to {mark_option('missing_values')}; if it "
+                f"is a measurement, add '{NO_MISSING_CODE}'.",
                 "missing_values",
             )
 
