@@ -82,6 +82,13 @@ def measure_age(seed: int) -> Measures:
     return measure_confounder(StudyDesign(covariates={"age": list(map(str, ages))}), ages, seed)
 
 
+def measure_run_order(seed: int) -> Measures:
+    """Let the features drift with the run order, and run most cases late."""
+    times = np.random.default_rng(seed + 1).normal(2 * (np.arange(40) % 2), 1)
+    positions = times.argsort().argsort() + 1
+    return measure_confounder(StudyDesign(run_order=list(map(str, positions))), positions, seed)
+
+
 def measure_censoring(seed: int) -> Measures:
     """Put the lowest 30 % of each feature's values below the detection limit."""
     study, null = simulate(60, 300, 4, 1.5, seed=seed), simulate(60, 300, 0, seed=seed)
@@ -145,6 +152,21 @@ def measure_layers(seed: int) -> Measures:
     }
 
 
+def measure_absent_layer(seed: int) -> Measures:
+    """Give a second layer to 90 % of the cases and 30 % of the controls, with two markers in each layer."""
+    is_case = np.arange(100) % 2 == 1
+    is_absent = np.random.default_rng(seed).random(100) > np.where(is_case, 0.9, 0.3)
+
+    def split_layers(study: Study) -> Dataset:
+        is_second = np.arange(300) >= 150
+        is_second[study.planted] = np.arange(len(study.planted)) % 2
+        values = np.where(is_absent[:, None] & is_second, np.nan, study.values)
+        return replace(study.to_dataset(), values=values, feature_layers=np.where(is_second, "b", "a").tolist())
+
+    study, null = simulate(100, 300, 4, 1.5, seed=seed), simulate(100, 300, 0, seed=seed)
+    return compare_with_planted(study, split_layers(study)) | {"false panel": has_panel(split_layers(null))}
+
+
 def measure_skewed_noise(seed: int) -> Measures:
     """Compare 5 cases with 95 controls on noise: half of the features are mostly zero, and half have outliers."""
     rng = np.random.default_rng(seed)
@@ -187,11 +209,13 @@ DESIGNS = {
     "survival": partial(measure_planted, partial(simulate_survival, 200, 500)),
     "batch": measure_batch,
     "age": measure_age,
+    "run_order": measure_run_order,
     "censoring": measure_censoring,
     "depth": measure_depth,
     "subtypes": measure_subtypes,
     "pairs": measure_pairs,
     "layers": measure_layers,
+    "absent_layer": measure_absent_layer,
     "skewed_noise": measure_skewed_noise,
     "u_shape": measure_u_shape,
     "prevalence": measure_prevalence,

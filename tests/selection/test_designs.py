@@ -4,14 +4,14 @@ import pytest
 from designs import average_measures
 
 
-@pytest.mark.parametrize("design", ["classes", "continuous", "survival", "censoring"])
+@pytest.mark.parametrize("design", ["classes", "continuous", "survival", "censoring", "absent_layer"])
 def test_planted_markers_are_found_and_noise_gives_no_panel(design):
     measures = average_measures(design, range(8))
     assert measures["recall"] >= 0.85
     assert measures["false panel"] <= 0.25
 
 
-@pytest.mark.parametrize("design", ["batch", "age", "depth"])
+@pytest.mark.parametrize("design", ["batch", "age", "run_order", "depth"])
 def test_a_confounder_alone_gives_no_panel_and_hides_no_marker(design):
     measures = average_measures(design, range(8))
     assert measures["false panel, not adjusted"] >= 0.85

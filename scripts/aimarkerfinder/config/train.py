@@ -14,7 +14,7 @@ class TrainSettings(StepSettings):
         "ensemble", "Many small autoencoders, or the paper's one with full layers."
     )
     steps: int = define_number(20, 1, 100_000, "Training steps; for the full network, the maximum number of epochs.")
-    batch_size: int = define_number(256, 2, 100_000, "Maximum number of rows in a step.")
+    batch_size: int = define_number(128, 2, 100_000, "Maximum number of rows in a step.")
     learning_rate: float = define_number(0.1, 0.00001, 1, "Adam's learning rate.")
     reconstruction_weight: float = define_number(3.0, 0, 100, "Weight of the squared reconstruction error.")
     class_weight: float = define_number(1.0, 0, 100, "Weight of the loss on the outcome.")

@@ -1,8 +1,7 @@
-"""The select step: choose the markers, and describe the candidates."""
+"""The select step: choose the markers."""
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from aimarkerfinder.config import Resources, Settings
 from aimarkerfinder.nn.autoencoder import Autoencoder
@@ -10,9 +9,6 @@ from aimarkerfinder.pipeline.augment import TrainingSet
 from aimarkerfinder.pipeline.train import train_on_data
 from aimarkerfinder.selection.panel import Panel
 from aimarkerfinder.utils.threads import limit_threads
-
-if TYPE_CHECKING:
-    from aimarkerfinder.analysis.markers import Evidence
 
 
 def select_panels(
@@ -28,17 +24,3 @@ def select_panels(
         replace(panel, provenance=training_set.dataset.provenance)
         for panel, training_set in zip(panels, training_sets, strict=True)
     ]
-
-
-def describe_candidates(training_set: TrainingSet, panel: Panel) -> dict[str, "Evidence"]:
-    """Return the evidence for each candidate of `panel`, by feature id."""
-    from aimarkerfinder.analysis.markers import describe_features
-
-    return describe_features(
-        panel.candidates,
-        training_set.dataset.values,
-        training_set.scaler,
-        training_set.scaled,
-        training_set.selection_data,
-        panel.settings,
-    )

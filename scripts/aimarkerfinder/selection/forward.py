@@ -8,7 +8,12 @@ import numpy as np
 
 from aimarkerfinder.models.outcome_type import get_outcome_type
 from aimarkerfinder.preprocessing.scaled_data import ScaledData
-from aimarkerfinder.selection.denoising import count_teacher_features, is_signal_sparse, predict_teacher, standardize_targets
+from aimarkerfinder.selection.denoising import (
+    count_teacher_features,
+    is_signal_sparse,
+    predict_teacher,
+    standardize_targets,
+)
 from aimarkerfinder.stats.forward import Paths, compute_held_out_correlations, screen_for_paths, trace_paths
 from aimarkerfinder.stats.screening import AdjustedFeatures, linearize_features, whiten_scores
 from aimarkerfinder.stats.splitting import draw_fold_weights
@@ -19,7 +24,6 @@ from aimarkerfinder.utils.random import create_rng
 NOISE_VARIANCE = 1.6
 # The same for a denoised target, which needs less regularization.
 DENOISED_NOISE_VARIANCE = 0.3
-MAX_WEAK_NOISE_FACTOR = 1
 REFERENCE_FEATURE_COUNT = 10
 MIN_RELATIVE_ATTENTION = 1e-4
 INNER_FOLD_COUNT = 8

@@ -18,8 +18,8 @@ from aimarkerfinder.stats.permutation import (
 from aimarkerfinder.stats.screening import (
     AdjustedFeatures,
     ColumnSet,
-    get_adjusted_features,
     compute_layer_penalties,
+    get_adjusted_features,
     iter_column_sets,
 )
 from aimarkerfinder.utils.arrays import Float32Array
@@ -28,6 +28,9 @@ from aimarkerfinder.utils.random import create_rng
 PERMUTATION_COUNT = 999
 # With `significance` 1, as in every fold of a validation, the test does not decide whether there is a panel.
 REDUCED_PERMUTATION_COUNT = 199
+# Where only a sample of the features is permuted, the permutations per unit of the ratio of all features to that
+# sample. It resolves the adjusted p-value up to which a candidate is retained.
+PERMUTATIONS_PER_SAMPLING_RATIO = 10
 # The prior odds of a shift in the mean against a U-shape.
 SHIFT_TO_U_SHAPE_ODDS = 10
 # Divides the level of the F test, whose assumption of normal values cannot be checked with a few subjects.
@@ -75,14 +78,22 @@ def detect_signal(data: ScaledData, settings: Settings) -> SignalTest:
         for table in data.iter_omitted_blocks():
             yield from _iter_blocks(table, whole, penalties)
 
+    # A fold of a large table only counts its omitted features. Under permutation, its own are a random sample of all.
+    is_sample = data.omitted is not None and data.omitted.iter_blocks is None
+    ratio = data.total_feature_count / len(data.feature_ids) if is_sample else 1
+    reduced_count = int(np.clip(PERMUTATIONS_PER_SAMPLING_RATIO * ratio, REDUCED_PERMUTATION_COUNT, PERMUTATION_COUNT))
     result = run_permutation_test(
         list(_iter_blocks(data, whole, penalties)),
         len(data.feature_ids),
         whole,
-        PERMUTATION_COUNT if settings.select.significance < 1 else REDUCED_PERMUTATION_COUNT,
+        PERMUTATION_COUNT if settings.select.significance < 1 else reduced_count,
         create_rng(settings.seed, "signal"),
         iter_omitted_blocks if data.omitted else None,
     )
+    if is_sample:
+        # Šidák's extrapolation of the proportion of exceedances to all features.
+        proportions = (result.adjusted_p_values - 1 / (reduced_count + 1)).clip(0)
+        result = result._replace(adjusted_p_values=np.maximum(1 - (1 - proportions) ** ratio, result.adjusted_p_values))
     return SignalTest(data, whole.within_subjects, result)
 
 

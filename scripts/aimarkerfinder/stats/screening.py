@@ -8,7 +8,6 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from aimarkerfinder.data import Outcome, SampleStructure
-from aimarkerfinder.stats.adjustment import SOFT_CLIP_SD as SOFT_CLIP_SD
 from aimarkerfinder.stats.adjustment import Adjuster, FeatureForms, get_adjuster, soft_clip
 from aimarkerfinder.stats.columns import standardize
 from aimarkerfinder.stats.residualization import MIN_SINGULAR_VALUE
