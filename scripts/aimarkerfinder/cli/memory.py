@@ -2,7 +2,6 @@
 
 import os
 import re
-import signal
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -51,6 +50,7 @@ def run_supervised(function: Callable[[], int]) -> int | None:
     """
     import ctypes
     import mmap
+    import signal
     import tempfile
 
     has_returned = mmap.mmap(-1, 1)
