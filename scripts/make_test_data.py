@@ -1,10 +1,15 @@
 """Write test-data/: the example, small cohorts in several layouts, and each step's files for the wrappers' tests."""
 
+import zipfile
 from dataclasses import replace
-from datetime import datetime
+from datetime import date, datetime, timedelta
 from pathlib import Path
 
+import anndata
+import biom
+import h5py
 import numpy as np
+import pandas as pd
 import xlsxwriter
 
 from aimarkerfinder.cli import main
@@ -18,6 +23,7 @@ OUTPUT_DIRECTORY = Path(__file__).resolve().parent.parent / "test-data"
 MARKER_NAMES = ("5'-AMP $x", "β-Ala")
 SMALL_SAMPLE_COUNT = 30
 COUNT_FILE_COUNT = 12
+ARTIFACT_UUID = "5f0c8c1e-7a3b-4d52-9e61-2b8d4a7c9f10"
 
 
 def write_text(name: str, text: str) -> None:
@@ -85,6 +91,37 @@ def write_samples_in_columns(dataset: Dataset, classes: list[str]) -> None:
     write_text("proteins.tsv", format_tsv(["protein", *samples], protein_rows))
 
 
+def write_containers(dataset: Dataset, classes: list[str]) -> None:
+    """Write the rounded values as Parquet and AnnData with their classes, and as BIOM and a QIIME 2 artifact."""
+    frame = pd.DataFrame(dataset.values.round(), index=dataset.sample_ids, columns=dataset.feature_ids)
+    sheet = pd.DataFrame({"class": classes}, index=frame.index)
+    sheet.join(frame).rename_axis("sample").reset_index().to_parquet(OUTPUT_DIRECTORY / "small.parquet", index=False)
+    anndata.AnnData(frame, obs=sheet).write_h5ad(OUTPUT_DIRECTORY / "small.h5ad")
+    table, creation_date = biom.Table(frame.to_numpy().T, dataset.feature_ids, dataset.sample_ids), datetime(2000, 1, 1)
+    write_text("small_json.biom", table.to_json("make_test_data", creation_date=creation_date))
+    with h5py.File(OUTPUT_DIRECTORY / "small.biom", "w") as file:
+        table.to_hdf5(file, "make_test_data", creation_date=creation_date)
+    members = {
+        "VERSION": "QIIME 2\narchive: 5\nframework: 2024.10.1\n",
+        "metadata.yaml": f"uuid: {ARTIFACT_UUID}\ntype: FeatureTable[Frequency]\nformat: BIOMV210DirFmt\n",
+    }
+    with zipfile.ZipFile(OUTPUT_DIRECTORY / "small.qza", "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, text in members.items():
+            archive.writestr(f"{ARTIFACT_UUID}/{name}", text)
+        archive.write(OUTPUT_DIRECTORY / "small.biom", f"{ARTIFACT_UUID}/data/feature-table.biom")
+
+
+def write_clinic_sheet(sample_ids: list[str]) -> None:
+    """Write a survival sheet that needs options: dates that fit both orders, a code for a missing age, a run order."""
+    rows = []
+    for index, sample in enumerate(sample_ids):
+        start = date(2020, 1 + index % 12, 2)
+        end = start.replace(year=2021) + timedelta(days=1 + index % 9)
+        age = -999 if index == 0 else 40 + index * 7 % 11
+        rows.append([sample, f"{start:%d/%m/%Y}", f"{end:%d/%m/%Y}", int(index % 3 > 0), age, 1 + index * 7 % 30])
+    write_text("clinic.tsv", format_tsv(["sample", "Enrolled", "Last seen", "Died", "age", "Slot"], rows))
+
+
 def write_count_files() -> None:
     """Write a featureCounts file per sample, as Galaxy's tool does, and their sheet. GENE1 is a marker."""
     generator = np.random.default_rng(5)
@@ -122,9 +159,15 @@ def write_test_data() -> None:
     study = simulate(samples=36, features=20, markers=2, shift=3, seed=2)
     dataset, classes = rename_markers(study), study.classes[:SMALL_SAMPLE_COUNT]
     write_split("small", dataset, SMALL_SAMPLE_COUNT)
+    new_samples = dataset.take_samples(np.arange(SMALL_SAMPLE_COUNT, len(dataset.sample_ids)))
+    reused_names = dataset.sample_ids[: len(new_samples.sample_ids)]
+    write_text("small_reused_names.tsv", format_cohort_table(replace(new_samples, sample_ids=reused_names)))
     write_text("small_features.txt", "β-Ala\n")
     write_spreadsheet_export(dataset, classes)
-    write_samples_in_columns(dataset.take_samples(np.arange(SMALL_SAMPLE_COUNT)), classes)
+    training_dataset = dataset.take_samples(np.arange(SMALL_SAMPLE_COUNT))
+    write_samples_in_columns(training_dataset, classes)
+    write_containers(training_dataset, classes)
+    write_clinic_sheet(list(training_dataset.sample_ids))
     write_step_files()
 
     write_text("noise.tsv", format_cohort_table(simulate(samples=20, features=30, markers=0, seed=3).to_dataset()))

@@ -127,6 +127,24 @@ $layout.trust_names
                 </assert_contents>
             </output>
         </test>
+        <!-- Names that the training set has are scored only as other samples. The threshold is for the class that the form gives. -->
+        <test expect_num_outputs="5">
+            <param name="model" value="small_model.json" ftype="json"/>
+            <param name="table" value="small_reused_names.tsv" ftype="tabular"/>
+            <param name="shared_names" value="different"/>
+            <param name="positive_class" value="control"/>
+            <param name="threshold" value="0.999"/>
+            <output name="performance">
+                <assert_contents>
+                    <has_text text="formula&#9;auc&#9;"/>
+                </assert_contents>
+            </output>
+            <output name="predictions">
+                <assert_contents>
+                    <has_text_matching expression="\nS\d+\tcase\t0\.[0-4]"/>
+                </assert_contents>
+            </output>
+        </test>
         <!-- A continuous outcome is scored under the heading that the form gives. -->
         <test expect_num_outputs="5">
             <param name="model" value="continuous_model.json" ftype="json"/>

@@ -59,6 +59,47 @@
                 </assert_contents>
             </output>
         </test>
+        <!-- Survival from dates; a code for missing values; the run order. S02 has 2 February 2020 to 4 February 2021. -->
+        <test expect_num_outputs="3">
+            <param name="table" value="w4m_matrix.tsv" ftype="tabular"/>
+            <param name="samples" value="clinic.tsv" ftype="tabular"/>
+            <conditional name="outcome">
+                <param name="outcome_type" value="survival"/>
+                <param name="time_column" value="Last seen"/>
+                <param name="event_column" value="Died"/>
+                <param name="start_column" value="Enrolled"/>
+            </conditional>
+            <section name="design">
+                <param name="order_column" value="Slot"/>
+                <param name="covariates" value="age"/>
+            </section>
+            <section name="layout">
+                <param name="missing_values" value="-999"/>
+                <param name="date_order" value="day-first"/>
+            </section>
+            <output name="cohort">
+                <assert_contents>
+                    <has_text_matching expression="^sample\ttime\tevent\trun_order\tcovariate:age\t"/>
+                    <has_text_matching expression="\nS02\t368(\.0)?\t1\t8(\.0)?\t47"/>
+                    <not_has_text text="-999"/>
+                </assert_contents>
+            </output>
+        </test>
+        <!-- The time unit goes to the later steps. -->
+        <test expect_num_outputs="3">
+            <param name="table" value="survival.tsv" ftype="tabular"/>
+            <conditional name="outcome">
+                <param name="outcome_type" value="survival"/>
+                <param name="time_column" value="time"/>
+                <param name="event_column" value="event"/>
+                <param name="time_unit" value="weeks"/>
+            </conditional>
+            <output name="description">
+                <assert_contents>
+                    <has_json_property_with_text property="time_unit" text="weeks"/>
+                </assert_contents>
+            </output>
+        </test>
         <!-- A workbook. -->
         <test expect_num_outputs="3">
             <param name="table" value="small.xlsx" ftype="xlsx"/>

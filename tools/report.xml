@@ -57,6 +57,12 @@ if [ -f '$validation_path' ]; then ln -s '$validation_path' validation.json; fi 
                     <has_image_width width="1340"/>
                 </assert_contents>
             </output>
+            <output name="features">
+                <assert_contents>
+                    <has_n_lines n="21"/>
+                    <has_text_matching expression="^feature\teffect\tlow\thigh\tp_value\tfdr\n((β-Ala|5'-AMP \$x)\t.*\n){2}"/>
+                </assert_contents>
+            </output>
             <output name="workbook">
                 <assert_contents>
                     <has_archive_member path="xl/sharedStrings.xml">

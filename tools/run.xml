@@ -146,6 +146,12 @@ $format_option('--target-precision', $validation.target_precision)
                     <has_text_matching expression="\n[12]\t5'-AMP \$x\tyes\t"/>
                 </assert_contents>
             </output>
+            <output name="features">
+                <assert_contents>
+                    <has_n_lines n="21"/>
+                    <has_text_matching expression="^feature\teffect\tlow\thigh\tp_value\tfdr\n((β-Ala|5'-AMP \$x)\t.*\n){2}"/>
+                </assert_contents>
+            </output>
             <output name="model">
                 <assert_contents>
                     <has_json_property_with_text property="positive_class" text="control"/>

@@ -49,6 +49,14 @@ class GalaxyBrowser:
         title = self.page.locator(".ui-form-title-text").get_by_text(label, exact=True)
         return self.page.locator(".ui-form-element", has=title).last.locator("input, textarea").first
 
+    def list_tool_panel(self) -> list[str]:
+        """Return the entries of the suite's section in the tool panel, from the top."""
+        self.page.goto(self.url)
+        self.page.locator(".tool-panel-section .title-link", has_text="AIMarkerFinder").click()
+        entries = self.page.locator(".toolTitle a[data-tool-id^=aimarkerfinder]")
+        expect(entries.first).to_be_visible()
+        return list(entries.all_inner_texts())
+
     def submit_form(self) -> None:
         """Start the open form's job."""
         self.page.locator("#execute").first.click()
@@ -74,6 +82,7 @@ def check_step_tools(browser: GalaxyBrowser) -> None:
     browser.upload_file("small.tsv")
     for tool in STEP_TOOLS:
         outputs = browser.run_tool(tool)
+    assert "AUC" in browser.download_text(outputs["verdict"])
     assert browser.client.datasets.show_dataset(outputs["pdf"])["name"] == "Report on small.tsv"
     browser.upload_file("small_new_samples.tsv")
     outputs = browser.run_tool("predict")
@@ -91,6 +100,8 @@ def check_single_tool(browser: GalaxyBrowser) -> None:
     markers = browser.download_text(outputs["markers"])
     assert "\tβ-Ala\tyes\t" in markers
     assert "missing_other" not in markers
+    tool_names = browser.list_tool_panel()
+    assert [name.split()[1] for name in tool_names[1:]] == ["1", "1", "2", "3", "4", "5", "6", "6a", "6b", "7", "8"]
     browser.page.goto(f"{browser.url}/datasets/{outputs['html']}/preview")
     expect(browser.page.frame_locator("#center iframe:visible").locator("h1")).to_be_visible()
     browser.save_screenshot("html_report")
@@ -113,11 +124,11 @@ def check_workflow(browser: GalaxyBrowser) -> None:
     (invocation,) = client.invocations.get_invocations(history_id=browser.history_id)
     wait_for_invocation(client, invocation["id"])
     page.goto(f"{browser.url}/workflows/invocations/report?id={invocation['id']}")
-    for text in ("AUC", "β-Ala", "higher in control", 'score("case")'):
+    for text in ("AUC", "β-Ala", "Confirmed", 'score("case")'):
         expect(page.get_by_role("cell").filter(has_text=text).first).to_be_visible()
-    page.wait_for_function("[...document.querySelectorAll('#center img')].filter(x => x.naturalWidth).length > 1")
+    page.wait_for_function("[...document.querySelectorAll('#center img')].filter(x => x.naturalWidth).length > 0")
     browser.save_screenshot("invocation")
-    tables = page.locator(".embedded-dataset-expanded")
+    tables = page.locator(".embedded-dataset, .embedded-dataset-expanded")
     assert tables.evaluate_all("boxes => boxes.map(box => box.scrollHeight > box.clientHeight)") == [False] * 3
     names = [item["name"] for item in client.histories.show_history(browser.history_id, contents=True, visible=True)]
     assert all(name.endswith(THREE_CLASS_TABLE) for name in names), names

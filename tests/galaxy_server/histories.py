@@ -5,6 +5,8 @@ import time
 from dataclasses import dataclass
 from typing import Any
 
+import requests
+
 from local.client import POLL_SECONDS, WORKFLOW_DIRECTORY, upload_file, wait_for_invocation
 from local.server import ROOT
 
@@ -86,8 +88,10 @@ class History:
         """Return the id of an invocation, with `values` by label in place of the form's."""
         workflows = self.client.workflows
         workflow_id = workflows.import_workflow_dict(json.loads((WORKFLOW_DIRECTORY / f"{stem}.ga").read_text()))["id"]
-        url = f"{workflows.gi.url}/workflows/{workflow_id}/download"
-        form = self.client.make_get_request(url, params={"style": "run", "history_id": self.id}).json()
+        # This form lists the current history of the browser's session.
+        with requests.Session() as session:
+            session.get(f"{self.client.base_url}/history/switch_to_history", params={"hist_id": self.id})
+            form = session.get(f"{self.client.url}/workflows/{workflow_id}/download", params={"style": "run"}).json()
         assert not form["has_upgrade_messages"]
         inputs = {
             step["step_label"]: get_proposal(step["inputs"][0])

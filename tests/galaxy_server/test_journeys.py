@@ -91,6 +91,26 @@ def test_error_leads_with_the_field_that_must_change(history, table, sheet, labe
     assert job["stderr"].startswith(f'Check "{label}"')
 
 
+@pytest.mark.parametrize(
+    ("file_name", "extension"),
+    [
+        ("small.parquet", "parquet"),
+        ("small.h5ad", "h5ad"),
+        ("small_json.biom", "biom1"),
+        ("small.biom", "biom2"),
+        ("small.qza", "qza"),
+    ],
+)
+def test_uploaded_container_is_proposed_and_read(history, file_name, extension):
+    has_classes = extension in ("parquet", "h5ad")
+    values = {} if has_classes else {"samples": history.upload_file("w4m_samples.csv"), "class_column": "status"}
+    table = history.upload_file(file_name)
+    assert history.client.datasets.show_dataset(table["id"])["extension"] == extension
+    assert history.get_proposals("prepare") == {"table": table}
+    cohort = history.download_text(history.run_tool("prepare", values)["cohort"])
+    assert re.search(r"\nS01\tcontrol\t(day 1\t)?7637(\.0)?\t", cohort)
+
+
 def test_predict_joins_a_collection_of_one_sample_files(history, tmp_path):
     header, *rows = (line.split("\t") for line in (TEST_DATA / "small_new_samples.tsv").read_text().splitlines())
     paths = [tmp_path / f"{row[0]}.tsv" for row in rows]
