@@ -47,7 +47,7 @@ def tabulate_participants(
         numbers, level_count = parse_numeric_cells(cells), len(set(cells) - {""})
         if numbers is not None and level_count > MAX_CODED_LEVELS:
             rows += _describe_numbers(name, numbers, groups)
-        elif level_count <= MAX_TEXT_LEVELS or name in dataset.design.covariates:
+        elif 1 < level_count <= MAX_TEXT_LEVELS or name in dataset.design.covariates:
             rows += _count_levels(name, cells, groups)
     is_present = ~dataset.is_absent
     missing_rates = (np.isnan(dataset.values) & is_present).sum(axis=1) / np.maximum(is_present.sum(axis=1), 1)

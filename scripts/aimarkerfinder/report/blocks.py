@@ -79,9 +79,7 @@ def assemble_document(first_page: Iterable[Block], main: Iterable[Block], append
     kept, long_tables = list[Block](), list[Block]()
     for block in main:
         is_long = len(block.rows) > MAX_MAIN_ROW_COUNT
-        kept.append(
-            Block("note", f"In the appendix: {block.text.partition('. ')[0].rstrip('.')}.") if is_long else block
-        )
+        kept.append(Block("note", f"{block.text.partition('.')[0]}: see the appendix.") if is_long else block)
         long_tables += [block] * is_long
     counts = Counter[str]()
 

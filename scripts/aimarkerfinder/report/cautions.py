@@ -74,7 +74,7 @@ def iter_performance_cautions(evaluation: Evaluation, wording: OutcomeWording[An
         )
     differences = {name: evaluation.get_estimate(f"{metric}_difference", name) for name in BASELINE_PHRASES}
     if better := [BASELINE_PHRASES[name] for name, item in differences.items() if item and round(item.low, 2) > 0]:
-        yield Caution("baseline", f"{capitalize_first(join_phrases(better))} predicted better, beyond chance.")
+        yield Caution("baseline", f"{capitalize_first(join_phrases(better))} predicted clearly better than this model.")
 
 
 def _iter_dilution_cautions(data: ResultData) -> Iterator[Caution]:

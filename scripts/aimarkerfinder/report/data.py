@@ -62,11 +62,15 @@ class ResultData:
         return self.description.log if self.description else DecisionLog()
 
     @property
+    def embodied_decisions(self) -> list[Decision]:
+        """The choices in the model's normalization and link, which are known without a description."""
+        outcome_decisions = self.wording.list_decisions() if self.fitted.markers else []
+        return list_normalization_decisions(self.training_set) + outcome_decisions
+
+    @property
     def model_decisions(self) -> list[Decision]:
-        """The choices that the preprocessing and the link embody, on topics that `log` lacks."""
-        decisions = list_normalization_decisions(self.training_set)
-        decisions += self.wording.list_decisions() if self.fitted.markers else []
-        return [decision for decision in decisions if not self.log.get_decisions(decision.topic)]
+        """Those of `embodied_decisions` whose topic `log` lacks."""
+        return [decision for decision in self.embodied_decisions if not self.log.get_decisions(decision.topic)]
 
     @property
     def left_out(self) -> dict[str, list[str]]:

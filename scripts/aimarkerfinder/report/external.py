@@ -1,6 +1,7 @@
 """The report on a finished model's predictions for another cohort."""
 
 from collections.abc import Iterator
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -88,9 +89,10 @@ def _build_first_page(data: ExternalReportData, sections: OutcomeSections[Any]) 
 
 def _describe_cohort(data: ExternalReportData) -> str:
     fitted, validation = data.fitted, data.validation
+    covariates = f" and {format_count(len(fitted.covariate_levels), 'covariate')}" if fitted.covariate_levels else ""
     sentences = [
-        f"A model of {format_count(len(fitted.markers), 'marker')}, fitted to {fitted.distribution.sample_count:,} "
-        f"samples, was applied to {format_count(len(data.dataset.sample_ids), 'sample')}.",
+        f"A model of {format_count(len(fitted.measured_markers), 'marker')}{covariates}, fitted to "
+        f"{fitted.distribution.sample_count:,} samples, was applied to {format_count(len(data.dataset.sample_ids), 'sample')}.",
         describe_left_out(data.log.left_out_samples),
         describe_left_out(validation.left_out, "Not scored"),
     ]
@@ -115,11 +117,10 @@ def _list_marker_columns(data: ExternalReportData) -> dict[str, list[str]]:
 def _build_effect_table(data: ExternalReportData, sections: OutcomeSections[Any]) -> Block:
     reference = data.fitted.reference
     assert reference is not None
-    is_measured, is_logged = np.isin(data.fitted.markers, data.fitted.measured_markers), reference.is_logged.copy()
-    is_logged[~is_measured] = is_logged[is_measured].all()
-    effects = np.where(is_measured[:, None], data.effects, np.nan)
+    is_measured, effects = np.isin(data.fitted.markers, data.fitted.measured_markers), data.effects
+    is_logged = np.where(is_measured, reference.is_logged, reference.is_logged[is_measured].all())
     training, new = (sections.build_effect_column(array, is_logged) for array in (reference.effects, effects))
-    # The estimate and its limits, positive where they are on the side of the training cohort's estimate.
+    # The estimate and its limits, positive where they have the sign of the training effect.
     agreements = effects * np.sign(reference.effects[:, :1])
     verdicts = np.select(
         [np.isnan(agreements[:, 0]), (agreements > 0).all(axis=1), (agreements < 0).all(axis=1), agreements[:, 0] > 0],
@@ -133,9 +134,10 @@ def _build_effect_table(data: ExternalReportData, sections: OutcomeSections[Any]
     }
     caption = (
         f"{new.definition} A marker is replicated if its interval here lies wholly on the side of its training effect. "
-        "Selection exaggerates the training effects."
+        "Each allows for its cohort's design and covariates. Selection exaggerates the training effects."
     )
-    return create_table(_list_marker_columns(data) | columns, caption)
+    columns = _list_marker_columns(data) | columns
+    return create_table({heading: compress(cells, is_measured) for heading, cells in columns.items()}, caption)
 
 
 def _build_shift_table(data: ExternalReportData) -> Block:

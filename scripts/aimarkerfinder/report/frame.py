@@ -18,11 +18,11 @@ from aimarkerfinder.report.plots import samples as sample_plots
 from aimarkerfinder.report.plots.performance import draw_panel_sizes
 from aimarkerfinder.report.preprocessing import list_measured_layers
 from aimarkerfinder.report.sections import OutcomeSections
-from aimarkerfinder.report.summary import summarize_left_out, summarize_training_set
+from aimarkerfinder.report.summary import summarize_left_out
 from aimarkerfinder.report.verdict import Verdict
 from aimarkerfinder.validation.results import LAYER_PREFIX
 
-MAX_MARKERS_ON_FIRST_PAGE = 12
+MAX_MARKERS_ON_FIRST_PAGE = 16
 MAX_COEFFICIENTS_ON_FIRST_PAGE = 60
 MAX_PRINTED_COEFFICIENTS = 120
 MAX_CORRELATED_MARKERS = 20
@@ -74,7 +74,7 @@ def _build_first_page(data: ResultData, sections: OutcomeSections[Any], verdict:
         yield Block("note", "The formula is too long for this page. It is in the appendix.")
         return
     yield Block("code", "\n".join(format_score_lines(data.fitted)))
-    legend = f"The formula. z1 is marker 1's {describe_z_scores(data)}, and so on. The appendix starts from raw values."
+    legend = f"The formula. Each z is the numbered marker's {describe_z_scores(data)}; see the appendix."
     yield Block("note", legend)
 
 
@@ -86,7 +86,7 @@ def _build_volcano(data: ResultData, sections: OutcomeSections[Any]) -> Block:
         f"Each feature alone. Of {format_count(len(features), 'feature')}, a false discovery rate (FDR) of "
         f"{marker_plots.MAX_FDR:.0%} admits {(features.fdr <= marker_plots.MAX_FDR).sum():,}. The workbook and "
         "features.tsv have the numbers."
-    )
+    ) + " The p-value tests all classes." * (len(sections.link.get_class_names()) > 2)
     return create_figure("volcano", caption, marker_plots.draw_volcano, data, label)
 
 
@@ -99,7 +99,11 @@ def _build_performance_section(
     yield page_tables.build_model_table(evaluation, sections, names)
     if data.training_set.is_screened and len(names) > 1:
         count = len(data.training_set.dataset.feature_ids)
-        yield Block("note", f"The baselines' 'all features' are the {count:,} that passed a screen inside each fold.")
+        yield Block(
+            "note",
+            f"The table is large, so each fold screened it on its own training samples, and the baselines used the best "
+            f"{count:,} features. The forest used at most {MAX_FOREST_FEATURES:,} of them.",
+        )
     if evaluation.holds_out_batches:
         yield page_tables.build_batch_table(evaluation, data.results.batches, sections)
     yield from sections.build_performance_blocks(evaluation)
@@ -146,7 +150,7 @@ def _build_input_section(data: ResultData) -> Iterator[Block]:
     lines = [
         *map(str, [*data.log.decisions, *data.model_decisions]),
         *summarize_left_out(data.log.left_out, max_names=MAX_LISTED_NAMES),
-        *summarize_training_set(data.training_set, MAX_LISTED_NAMES),
+        *summarize_left_out(data.training_set.dropped_features, max_names=MAX_LISTED_NAMES),
     ]
     if data.left_out:
         lines.append("The workbook's sheet 'Left out' lists the names.")

@@ -42,8 +42,8 @@ MODEL_LABELS = {
     "forest_all_features": "Forest on all features",
     "lasso": "Lasso",
     "best_single_feature": "Best single feature",
-    "covariates_only": "Batch and covariates alone",
-    "markers_and_covariates": "Markers with batch and covariates",
+    "covariates_only": "Batch, covariates alone",
+    "markers_and_covariates": "Markers, batch, covariates",
     COMPLETE_CASE_FORMULA: "Formula, samples with all covariates",
     "tree_all_features": "Tree on all features",
     "kan_all_features": "KAN on all features",
@@ -81,11 +81,14 @@ def build_marker_table(data: ResultData, sections: OutcomeSections[Any], names: 
     }
     sentences = [effect.definition]
     if adjustments := list_effect_adjustments(training_set):
-        sentences.append(f"The tests and intervals allow for {join_phrases(adjustments)}.")
+        sentences.append(f"Estimates and tests allow for {join_phrases(adjustments)}.")
     if any("extreme" in item.direction for item in evidence):
         sentences.append("'Extreme' means that both high and low values count, which the effect size does not show.")
     if data.fitted.markers:
-        columns["Confirmed"] = [format_yes_no(table.is_confirmed(name)) for name in names]
+        columns["Confirmed"] = [
+            "included" if name in training_set.included_features else format_yes_no(table.is_confirmed(name))
+            for name in names
+        ]
         sentences.append(CONFIRMED_LEGEND)
     else:
         sentences.append("The p-value is adjusted for all features.")
@@ -126,11 +129,9 @@ def build_model_table(evaluation: Evaluation, sections: OutcomeSections[Any], na
         )
     if COMPLETE_CASE_FORMULA in names:
         sentences.append("The models with covariates are compared on the samples that have them all.")
-    labels = MODEL_LABELS | {
-        get_outcome_type(
-            sections.link.kind
-        ).linear_model_name: f"{capitalize_first(sections.regression_name)} on the markers"
-    }
+    linear_name = get_outcome_type(sections.link.kind).linear_model_name
+    sentences += [f"The {sections.regression_name} is a ridge model of the markers."] * (linear_name in names)
+    labels = MODEL_LABELS | {linear_name: capitalize_first(sections.regression_name)}
     return create_table({"Model": [labels.get(name, name) for name in names], **columns}, " ".join(sentences))
 
 
@@ -216,8 +217,10 @@ def build_coefficient_table(data: ResultData, sections: OutcomeSections[Any]) ->
     if len({item.output_index for item in items}) > 1:
         columns = {"Class": [sections.output_names[item.output_index] for item in items], **columns}
         sentences.append("Each class is compared with the rest.")
+    structure = data.training_set.dataset.structure
+    sentences += ["The intervals take the subject as the unit."] * (structure.subject_count < len(structure.subjects))
     if any(item.is_firth for item in items):
-        sentences.append("The terms separate the outcome, so Firth's correction keeps the estimates finite.")
+        sentences.append("The terms (nearly) separate the outcome, so Firth's correction was applied.")
     if not all(isnan(item.assumption_p) for item in items):
         columns[f"p for {sections.assumption_name}"] = [format_p_value(item.assumption_p) for item in items]
         sentences.append(f"A small p speaks against {sections.assumption_name}.")
@@ -233,7 +236,7 @@ def build_participant_table(participants: pd.DataFrame) -> Block:
     groups.append(ALL_GROUP)
     cells: dict[str, dict[str, str]] = {}
     for row in participants.itertuples():
-        quartiles = format_interval(row.median, row.q1, row.q3, is_unbounded=True)
+        quartiles = f"{format_rounded(row.median)} ({format_rounded(row.q1)} to {format_rounded(row.q3)})"
         label = f"{row.variable}: {row.level}" if row.level else row.variable
         cells.setdefault(label, {})[row.group] = f"{row.count:,.0f}" if isnan(row.median) else quartiles
     rows = ([label, *(by_group.get(group, "") for group in groups)] for label, by_group in cells.items())

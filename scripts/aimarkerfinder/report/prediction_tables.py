@@ -63,11 +63,3 @@ def tabulate_contributions(fitted: FittedPipeline, sample_ids: list[str], result
         for row, name in enumerate(sample_ids)
         for output in outputs
     )
-
-
-def __getattr__(name: str) -> Any:  # TEMPORARY, until api/pending.py is gone.
-    from aimarkerfinder.io.tsv import format_result_tsv
-
-    if not name.startswith("format_"):
-        raise AttributeError(name)
-    return lambda *arguments: format_result_tsv(*globals()[name.replace("format_", "tabulate_")](*arguments))

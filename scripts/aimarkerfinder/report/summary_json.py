@@ -12,15 +12,8 @@ from aimarkerfinder.report.preprocessing import list_measured_layers
 from aimarkerfinder.report.summary import count_missing_values, list_adjustments, list_identical_samples
 
 
-def format_summary_json(dataset: Dataset, data: ResultData, *old) -> str:
+def format_summary_json(dataset: Dataset, data: ResultData) -> str:
     """Return the content of summary.json for the study `dataset`. With several layers, `layers` describes each."""
-    if old:  # TEMPORARY, until api/pending.py is gone.
-        from types import SimpleNamespace
-
-        from aimarkerfinder.report.collection import build_marker_table
-
-        description = SimpleNamespace(log=data, get_sample_columns=lambda ids: {}, get_label=lambda name: "")
-        data = ResultData(old[0], old[2], build_marker_table(old[0], old[1], None), description, None, None, None)
     training_set, panel, predictors = data.training_set, data.marker_table.panel, data.fitted.model.predictors
     sample_counts = dict(zip(dataset.layer_names, dataset.has_layer.sum(axis=0).tolist(), strict=True))
     layers = {

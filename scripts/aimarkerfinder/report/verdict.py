@@ -17,6 +17,7 @@ from aimarkerfinder.report.summary import describe_signal, explain_paper_stop, l
 from aimarkerfinder.report.wording import OutcomeWording, describe_outcome, get_metric_styles
 from aimarkerfinder.utils.formatting import format_names
 from aimarkerfinder.validation.results import LAYER_PREFIX
+from aimarkerfinder.validation.tables import ValidationResults
 
 MAX_WORD_COUNT = 120
 # Galaxy's dataset viewer clips longer lines.
@@ -25,9 +26,9 @@ FILTER_TOPIC = "feature filter"
 
 
 class Priority(IntEnum):
-    """The order in which statements get the verdict's words. A `NOTE` gets none."""
+    """The order in which statements get the verdict's words."""
 
-    ESSENTIAL, HIGH, LOW, NOTE = range(4)
+    ESSENTIAL, HIGH, LOW = range(3)
 
 
 class Statement(NamedTuple):
@@ -53,11 +54,11 @@ class Verdict:
 def build_verdict(data: ResultData) -> Verdict:
     """Word the results in `data`."""
     headline = _format_headline(data)
-    paragraphs = [list(_describe_study(data)), list(_describe_performance(data))]
+    paragraphs = [list(describe(data)) for describe in (_describe_study, _describe_performance, _describe_decisions)]
     statements = [statement for paragraph in paragraphs for statement in paragraph if statement.text]
     word_count, shown = len(headline.split()), set()
     for statement in sorted(statements, key=lambda statement: statement.priority):
-        if statement.priority < Priority.NOTE and word_count + len(statement.text.split()) <= MAX_WORD_COUNT:
+        if word_count + len(statement.text.split()) <= MAX_WORD_COUNT:
             word_count += len(statement.text.split())
             shown.add(statement)
     texts = (" ".join(statement.text for statement in paragraph if statement in shown) for paragraph in paragraphs)
@@ -123,7 +124,7 @@ def _format_headline(data: ResultData) -> str:
     included_count = len(data.training_set.included_features)
     if not (selected_count := count - included_count):
         return f"No marker adds to your {format_count(count, 'feature')}" if count else "No markers were found"
-    suffix = f", beside your {format_count(included_count, 'feature')}" if included_count else ""
+    suffix = f", beside {format_count(included_count, 'included variable')}" if included_count else ""
     return f"{format_count(selected_count, 'marker')} {'was' if selected_count == 1 else 'were'} selected{suffix}"
 
 
@@ -138,11 +139,6 @@ def _describe_study(data: ResultData) -> Iterator[Statement]:
         f"{format_count(sum(counts.values()), 'usable feature')}"
         f"{f' in {layer_count} layers' if layer_count > 1 else ''}."
     )
-    yield Statement(describe_left_out(data.log.left_out_samples))
-    guesses = [item for item in data.log.decisions if not item.is_certain and item.setting == "positive_class"]
-    for decision in [*data.log.key_decisions, *guesses, *data.model_decisions]:
-        priority = Priority.ESSENTIAL if decision.topic == FILTER_TOPIC else Priority.LOW
-        yield Statement(describe_decision(decision), priority if decision.is_certain else Priority.HIGH)
     if not fitted.panel:
         yield Statement("The model's features are your own list.")
         return
@@ -156,6 +152,14 @@ def _describe_study(data: ResultData) -> Iterator[Statement]:
             count, f"{count} markers are"
         )
         yield Statement(f"{subject} confirmed (significant alone).", Priority.HIGH)
+
+
+def _describe_decisions(data: ResultData) -> Iterator[Statement]:
+    """Yield the samples that were left out, and the decisions that change the result."""
+    yield Statement(describe_left_out(data.log.left_out_samples))
+    for decision in [*data.log.key_decisions, *data.embodied_decisions]:
+        priority = Priority.ESSENTIAL if decision.topic == FILTER_TOPIC else Priority.LOW
+        yield Statement(describe_decision(decision), priority if decision.is_certain else Priority.HIGH)
 
 
 def _describe_performance(data: ResultData) -> Iterator[Statement]:
@@ -178,7 +182,7 @@ def _describe_performance(data: ResultData) -> Iterator[Statement]:
     if metric != wording.primary_metric:
         value = format_decimal(evaluation.estimates[evaluation.model_name, metric].value)
         yield Statement(f"The outcome differs by batch; within batches the {wording.primary_label} was {value}.")
-    yield Statement(compare_baselines(evaluation, wording), Priority.LOW)
+    yield Statement(compare_baselines(evaluation, wording), Priority.HIGH)
     yield Statement(_compare_layers(evaluation, metric))
     if test := evaluation.get_estimate("permutation_p"):
         yield Statement(f"A permutation test of the whole pipeline gave p = {test.value:.3g}.", Priority.HIGH)
@@ -203,7 +207,9 @@ def _compare_layers(evaluation: Evaluation, metric: str) -> str:
     if not differences:
         return ""
     name = max(differences, key=differences.__getitem__)
+    is_incomplete = isinstance(source := evaluation.source, ValidationResults) and name.removeprefix(LAYER_PREFIX) in source.layer_masks
     return (
         f"The best layer alone, '{name.removeprefix(LAYER_PREFIX)}', reached "
-        f"{format_decimal(evaluation.estimates[name, metric].value)}, {_judge_difference(evaluation, metric, name)}."
+        f"{format_decimal(evaluation.estimates[name, metric].value)}{' on its own samples' * is_incomplete}, "
+        f"{_judge_difference(evaluation, metric, name)}."
     )

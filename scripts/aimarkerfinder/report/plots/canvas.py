@@ -163,4 +163,9 @@ def label_raw_units(axis: Axis, is_logged: bool, max_tick_count: int = 5) -> Non
     positions = [math.log10(tick) for tick in ticks if tick > 0] if is_logged else list(ticks)
     positions = [position for position in positions if low <= position <= high]
     axis.set_ticks(positions[:: math.ceil(len(positions) / max_tick_count) or 1])
-    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{10**value if is_logged else value:z.5g}"))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: _format_tick(10**value if is_logged else value)))
+
+
+def _format_tick(value: float) -> str:
+    """Return at most five digits, with a short exponent such as 1e6."""
+    return re.sub(r"e\+?(-?)0*", r"e\1", f"{value:z.5g}")

@@ -29,6 +29,7 @@ from aimarkerfinder.report.plots.canvas import (
 )
 from aimarkerfinder.report.plots.groups import MAX_POINTS, SampleGroups, subsample_rows
 from aimarkerfinder.stats.columns import standardize
+from aimarkerfinder.utils.arrays import Float64Array
 from aimarkerfinder.utils.random import create_rng
 
 MIN_BARS, MAX_BARS = 20, 50
@@ -38,6 +39,9 @@ ROW_HEIGHT = 0.135
 MAX_HEATMAP_SD = 2.5
 MAX_FDR, MIN_P_VALUE = 0.05, 1e-300
 VOLCANO_GRID = (200, 60)
+# In points: the area that the volcano's data cover, and the positions of a marker's number relative to it.
+VOLCANO_SIZE = (390, 96)
+LABEL_OFFSETS = np.array([(0, 8), (8, 0), (-8, 0), (6, 5), (-6, 5), (0, -8), (6, -5), (-6, -5)])
 
 
 def draw_scores(data: ResultData) -> Figure:
@@ -178,12 +182,22 @@ def draw_volcano(data: ResultData, effect_label: str) -> Figure:
         # One point per cell of a grid looks like all of them.
         cells = (subset / np.maximum(np.ptp(points, axis=0), 1e-9) * VOLCANO_GRID).round() @ [1, 1j]
         axes.plot(*subset[np.unique(cells, return_index=True)[1]].T, **style)
-    for name, (x, y) in zip(features.feature[is_marker], points[is_marker].tolist(), strict=True):
-        axes.annotate(str(data.fitted.markers.index(name) + 1), (x, y), (3, 2), textcoords="offset points", size=7)
+    if numbers := [data.fitted.markers.index(name) + 1 for name in features.feature[is_marker][:MAX_BARS]]:
+        _write_numbers(axes, numbers, points[is_marker][:MAX_BARS], np.ptp(points, axis=0))
     axes.axvline(0, **REFERENCE_LINE)
     axes.set(xlabel=effect_label, ylabel="−log10 p")
     axes.margins(y=0.1)
     return figure
+
+
+def _write_numbers(axes: Axes, numbers: list[int], points: Float64Array, data_range: Float64Array) -> None:
+    """Write each number on the side of its point (point_count, 2) that is furthest from the other labels."""
+    occupied = positions = points / np.maximum(data_range, 1e-9) * VOLCANO_SIZE
+    for number, (x, y), position in zip(numbers, points.tolist(), positions, strict=True):
+        distances = np.linalg.norm((position + LABEL_OFFSETS)[:, None] - occupied, axis=2).min(axis=1)
+        offset = LABEL_OFFSETS[distances.round(1).argmax()]
+        occupied = np.vstack([occupied, position + offset])
+        axes.annotate(str(number), (x, y), tuple(offset), textcoords="offset points", size=7, ha="center", va="center")
 
 
 def draw_correlations(data: ResultData, names: list[str]) -> Figure:
