@@ -11,7 +11,11 @@ def test_characteristics_are_given_by_class_and_site():
     values = np.where(VALUES < 2, np.nan, VALUES)
     ages = ["", 20, 30, 40, 50, 60, 70, 80]
     dataset = create_dataset(values, "aaaabbbb", "11234567", batches="xxxyxyyy", covariates={"age": ages})
-    table = tabulate_participants(dataset, {"smoker": ["0", "1", "", "1", "0", "0", "0", "1"]})
+    table = tabulate_participants(
+        dataset,
+        [(name, dataset.outcome.labels == label) for label, name in enumerate("ab")],
+        {"smoker": ["0", "1", "", "1", "0", "0", "0", "1"]},
+    )
     table = table.set_index(["variable", "level", "group"]).sort_index()
     counts = table["count"]
     assert counts["Samples", ""].to_dict() == {"a": 4, "b": 4, "All": 8}
@@ -23,7 +27,9 @@ def test_characteristics_are_given_by_class_and_site():
     assert table.loc["Missing feature values (%)", "", "a"].q3 == 12.5
 
 
-def test_survival_is_split_by_event():
-    table = tabulate_participants(create_dataset(VALUES, SurvivalOutcome(np.arange(8.0), np.arange(8) < 3)), {})
-    medians = table[table.variable == "time"].set_index("group")["median"]
-    assert medians.to_dict() == {"event": 1, "censored": 5, "All": 3.5}
+def test_the_time_is_described_in_each_group_and_a_constant_column_is_left_out():
+    events = np.arange(8) < 3
+    dataset = create_dataset(VALUES, SurvivalOutcome(np.arange(8.0), events))
+    table = tabulate_participants(dataset, [("event", events)], {"type": ["plasma"] * 8})
+    assert set(table.variable) == {"Samples", "time"}
+    assert table[table.variable == "time"].set_index("group")["median"].to_dict() == {"event": 1, "All": 3.5}

@@ -3,7 +3,7 @@ import pytest
 
 from aimarkerfinder.config import DEFAULT_RESOURCES, DEFAULTS
 from aimarkerfinder.pipeline.fitting import fit_pipeline
-from aimarkerfinder.report.collection import collect_report_data, complete_report_data
+from aimarkerfinder.report.collection import collect_report_data
 from aimarkerfinder.validation.cross_validation import run_shard
 from aimarkerfinder.validation.merging import merge_shards
 
@@ -18,7 +18,7 @@ def create_report_data():
         fitted, validation = result.fitted, None
         if is_validated:
             validation = merge_shards(dataset, fitted, [run_shard(dataset, fitted, settings, DEFAULT_RESOURCES)])
-        return complete_report_data(collect_report_data(result.training_set, fitted, description, validation, None))
+        return collect_report_data(result.training_set, fitted, description, validation, None)
 
     return fit_and_collect
 

@@ -7,12 +7,12 @@ from dataclasses import replace
 import numpy as np
 import openpyxl
 import pytest
-from aimarkerfinder.report.outcomes import create_sections
 from helpers import create_dataset
 
 from aimarkerfinder.data import StudyDesign
-from aimarkerfinder.models.link_fitting import RISK_GROUP_NAMES
+from aimarkerfinder.outcome_types.survival.link import RISK_GROUP_NAMES
 from aimarkerfinder.outcomes import ContinuousOutcome
+from aimarkerfinder.report.sections import create_sections
 from aimarkerfinder.report.workbook import build_workbook
 from aimarkerfinder.simulation import simulate, simulate_continuous, simulate_survival
 
@@ -56,7 +56,7 @@ def recalculated(create_report_data, tmp_path_factory):
     directory, cases = tmp_path_factory.mktemp("calculator"), {}
     for name, (dataset, settings) in create_cases().items():
         data, new = create_report_data(dataset, is_listed=True, **settings), create_new_samples(dataset)
-        content = build_workbook(data, ["Headline"], create_sections(data.fitted).output_names)
+        content = build_workbook(data, ["Headline"], create_sections(data.fitted))
         book, size_factors = (
             openpyxl.load_workbook(io.BytesIO(content)),
             data.fitted.preprocessors[0].compute_size_factors(new),

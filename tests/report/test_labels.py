@@ -30,3 +30,13 @@ def test_shortened_name_keeps_both_ends():
 def test_lineage_is_shown_by_its_last_rank():
     lineage = "g__Dorea;s__Dorea_longicatena"
     assert FeatureLabels({lineage: "Dorea longicatena"}).get_full_label(lineage) == "Dorea longicatena"
+
+
+def test_a_layers_prefix_stays_whole():
+    long_id, lineage = "metabolites:HILIC-pos_Cluster_0384: N-acetylglutamic acid", "genera:f__Lachno;g__Dorea"
+    labels = FeatureLabels(
+        {lineage: "Dorea", "rna:E1": "APOE", "protein:P1": "APOE"}, ["genera", "metabolites", "protein", "rna"]
+    )
+    assert labels.get_short_label(long_id, 18) == "metabolites:HILIC-…utamic acid"
+    assert labels.get_full_label(lineage) == "genera:Dorea"
+    assert (labels.get_short_label("rna:E1"), labels.get_full_label("protein:P1")) == ("rna:APOE", "protein:APOE (P1)")

@@ -9,11 +9,11 @@ from scipy import stats
 from scipy.special import expit, softmax
 from sklearn import metrics
 from sksurv.linear_model import CoxPHSurvivalAnalysis
-from sksurv.metrics import brier_score, concordance_index_censored
+from sksurv.metrics import brier_score, concordance_index_censored, cumulative_dynamic_auc
 from sksurv.util import Surv
 
-from aimarkerfinder.validation.metrics import get_metrics
-from aimarkerfinder.validation.metrics.base import estimate_difference
+from aimarkerfinder.analysis.intervals import Estimate
+from aimarkerfinder.validation.metrics import estimate_difference, estimate_for_new_batch, get_metrics
 
 
 def compute_primary(scored):
@@ -162,3 +162,38 @@ def test_repeats_of_the_same_samples_do_not_narrow_an_interval(score_classes, sc
         tiled = (np.tile(array, 3) for array in arrays)
         repeated = estimate_all(score(*tiled, subjects=np.arange(180) % 60, folds=np.arange(180) // 20))
         assert np.array(list(repeated.values())) == pytest.approx(np.array(list(once.values())), abs=1e-4)
+
+
+def test_the_auc_at_the_horizon_is_scikit_survivals_averaged_over_the_folds(score_risks):
+    risks, times, events = draw_survival(np.random.default_rng(0), 150)
+    outcome, folds = Surv.from_arrays(events, times), np.arange(150) % 3
+    aucs = [
+        cumulative_dynamic_auc(outcome, outcome[rows], risks[rows].round(1), 1.0)[1]
+        for rows in ((folds == fold) & (times < times.max()) for fold in range(3))
+    ]
+    keep = times < times.max()
+    scored = score_risks(risks.round(1), times, events, folds=np.where(keep, folds, 3))
+    assert estimate_all(scored)["auc_at_horizon"].value == pytest.approx(np.mean(aucs))
+
+
+def test_the_auc_within_batches_compares_only_samples_of_one_batch(score_classes):
+    rng, batches = np.random.default_rng(0), np.arange(200) // 100
+    labels = (rng.random(200) < 0.2 + 0.6 * batches).astype(int)
+    probabilities = expit(3 * batches + rng.normal(size=200))
+    aucs, pair_counts = zip(
+        *(
+            (metrics.roc_auc_score(labels[rows], probabilities[rows]), labels[rows].var())
+            for rows in (batches == 0, batches == 1)
+        ),
+        strict=True,
+    )
+    within = compute_primary(score_classes(probabilities, labels, strata=batches)).estimate.value
+    assert within == pytest.approx(np.average(aucs, weights=pair_counts))
+    assert within < 0.6 < 0.7 < compute_primary(score_classes(probabilities, labels)).estimate.value
+
+
+@pytest.mark.parametrize("site_count", [3, 8])
+def test_the_interval_for_a_new_site_covers_a_further_site(site_count):
+    sites = expit(np.random.default_rng(0).normal(1, 0.5, (1000, site_count + 1)))
+    intervals = np.array([estimate_for_new_batch(Estimate(*[row.mean()] * 3), row, True) for row in sites[:, 1:]])
+    assert np.mean((intervals[:, 1] <= sites[:, 0]) & (sites[:, 0] <= intervals[:, 2])) == pytest.approx(0.95, abs=0.02)

@@ -77,6 +77,3 @@ def find_stand_ins(data: ScaledData, columns: IntArray) -> list[dict[str, float]
         }
         for row in correlations
     ]
-
-
-describe_features = None  # TEMPORARY, until pipeline/select.py no longer imports it.

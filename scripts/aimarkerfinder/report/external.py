@@ -89,10 +89,11 @@ def _build_first_page(data: ExternalReportData, sections: OutcomeSections[Any]) 
 
 def _describe_cohort(data: ExternalReportData) -> str:
     fitted, validation = data.fitted, data.validation
+    samples = format_count(len(data.dataset.sample_ids), "sample")
     covariates = f" and {format_count(len(fitted.covariate_levels), 'covariate')}" if fitted.covariate_levels else ""
     sentences = [
         f"A model of {format_count(len(fitted.measured_markers), 'marker')}{covariates}, fitted to "
-        f"{fitted.distribution.sample_count:,} samples, was applied to {format_count(len(data.dataset.sample_ids), 'sample')}.",
+        f"{fitted.distribution.sample_count:,} samples, was applied to {samples}.",
         describe_left_out(data.log.left_out_samples),
         describe_left_out(validation.left_out, "Not scored"),
     ]

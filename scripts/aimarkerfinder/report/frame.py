@@ -20,6 +20,7 @@ from aimarkerfinder.report.preprocessing import list_measured_layers
 from aimarkerfinder.report.sections import OutcomeSections
 from aimarkerfinder.report.summary import summarize_left_out
 from aimarkerfinder.report.verdict import Verdict
+from aimarkerfinder.validation.baselines import MAX_SCREENED_FOREST_COLUMNS
 from aimarkerfinder.validation.results import LAYER_PREFIX
 
 MAX_MARKERS_ON_FIRST_PAGE = 16
@@ -101,8 +102,8 @@ def _build_performance_section(
         count = len(data.training_set.dataset.feature_ids)
         yield Block(
             "note",
-            f"The table is large, so each fold screened it on its own training samples, and the baselines used the best "
-            f"{count:,} features. The forest used at most {MAX_FOREST_FEATURES:,} of them.",
+            f"The table is large, so each fold screened it on its own training samples. The baselines used the best "
+            f"{count:,} features, and the forest at most {MAX_SCREENED_FOREST_COLUMNS:,} of them.",
         )
     if evaluation.holds_out_batches:
         yield page_tables.build_batch_table(evaluation, data.results.batches, sections)

@@ -207,7 +207,10 @@ def _compare_layers(evaluation: Evaluation, metric: str) -> str:
     if not differences:
         return ""
     name = max(differences, key=differences.__getitem__)
-    is_incomplete = isinstance(source := evaluation.source, ValidationResults) and name.removeprefix(LAYER_PREFIX) in source.layer_masks
+    is_incomplete = (
+        isinstance(source := evaluation.source, ValidationResults)
+        and name.removeprefix(LAYER_PREFIX) in source.layer_masks
+    )
     return (
         f"The best layer alone, '{name.removeprefix(LAYER_PREFIX)}', reached "
         f"{format_decimal(evaluation.estimates[name, metric].value)}{' on its own samples' * is_incomplete}, "

@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 from statsmodels.stats.proportion import samplesize_confint_proportion
 
-from aimarkerfinder.analysis.sample_size import compute_auc_sample_size, compute_proportion_sample_size
+from aimarkerfinder.outcome_types.categorical.sample_size import compute_auc_sample_size, compute_proportion_sample_size
 
 
 def test_the_size_for_a_sensitivity_is_that_of_its_class_over_the_prevalence():

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sksurv.nonparametric import kaplan_meier_estimator
 
-from aimarkerfinder.analysis.kaplan_meier import compute_kaplan_meier
+from aimarkerfinder.outcome_types.survival.kaplan_meier import compute_kaplan_meier
 
 
 @given(st.integers(0, 10_000), st.integers(2, 40))
