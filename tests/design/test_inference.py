@@ -331,3 +331,9 @@ def test_the_cells_of_a_factorial_experiment_are_no_subjects(level_count):
 def test_a_batch_column_counts_in_a_small_study():
     inferred, _ = infer(simulate_shift(ROWS[:6] // 2), IS_CASE[:6], {"Batch": ["x", "x", "y", "y", "z", "z"]})
     assert inferred.design.batches == list("xxyyzz")
+
+
+def test_two_sources_among_single_samples_are_no_subjects():
+    sources = np.select([ROWS < 10, ROWS < 20], [1, 2])
+    names = [f"{['Main.', 'Extra.North', 'Extra.South'][source]}{row}" for row, source in enumerate(sources)]
+    assert_left_alone(*infer(simulate_shift(sources), names=names))

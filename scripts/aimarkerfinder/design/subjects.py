@@ -13,7 +13,7 @@ from aimarkerfinder.utils.arrays import IntArray
 from aimarkerfinder.utils.formatting import format_names
 
 # Fewer or larger groups than these may be subtypes or time points.
-MIN_GROUP_COUNT, MAX_GROUP_PROPORTION = 8, 0.25
+MIN_GROUP_COUNT, MAX_GROUP_PROPORTION, MAX_VISIT_COUNT = 8, 0.25, 4
 MIN_FEW_GROUP_COUNT, MAX_UNTESTED_MEAN_SIZE = 4, 10
 # The least excess correlation within many groups, and within few.
 MIN_CORRELATION, MIN_FEW_GROUP_CORRELATION = 0.1, 0.35
@@ -125,9 +125,11 @@ def _is_hinted(grouping: Grouping) -> bool:
 def _is_certain(grouping: Grouping, effect: GroupEffect) -> bool:
     if _is_hinted(grouping):
         return effect.z_score >= MIN_HINTED_Z_SCORE
-    are_small = np.bincount(grouping.indices).max() <= MAX_GROUP_PROPORTION * len(grouping.labels)
-    are_many = len(grouping.levels) >= MIN_GROUP_COUNT and bool(are_small)
-    min_correlation = MIN_CORRELATION if len(grouping.levels) >= MIN_WEAK_GROUP_COUNT else MIN_FEW_GROUP_CORRELATION
+    sizes = np.bincount(grouping.indices)
+    # Single samples don't make a few large groups, such as sites, many.
+    group_count = len(sizes) if sizes.max() <= MAX_VISIT_COUNT else np.count_nonzero(sizes > 1)
+    are_many = bool(group_count >= MIN_GROUP_COUNT and sizes.max() <= MAX_GROUP_PROPORTION * len(grouping.labels))
+    min_correlation = MIN_CORRELATION if group_count >= MIN_WEAK_GROUP_COUNT else MIN_FEW_GROUP_CORRELATION
     return are_many and effect.z_score >= MIN_Z_SCORE and effect.correlation >= min_correlation
 
 
