@@ -74,7 +74,7 @@ def run_tests(options: Namespace, temporary_directory: Path) -> int:
 
 def run_workflow(options: Namespace, temporary_directory: Path) -> int:
     """Run the main workflow on a table."""
-    workflow, tool_directory = client.WORKFLOW_PATH.read_text(), shed.unpack_archive(temporary_directory)
+    workflow = client.WORKFLOW_PATH.read_text()
     settings: dict[str, Any] = {"single_user": USER, "admin_users": USER}
     with ExitStack() as stack:
         if options.conda:
@@ -89,6 +89,8 @@ def run_workflow(options: Namespace, temporary_directory: Path) -> int:
             shed_list.write_text(f"<tool_sheds><tool_shed name='local' url='{shed_url}/'/></tool_sheds>")
             (tool_directory := temporary_directory / "no tools").mkdir()
             settings["tool_sheds_config_file"], workflow = str(shed_list), shed.qualify_tool_ids(workflow, shed_url)
+        else:
+            tool_directory = shed.unpack_archive(temporary_directory)
         url, _, _ = stack.enter_context(
             run_galaxy(temporary_directory / "galaxy", tool_directory=tool_directory, **settings)
         )

@@ -29,7 +29,7 @@
             <requirement type="package" version="0.7.0">safetensors</requirement>
             <requirement type="package" version="7.2.2">psutil</requirement>
             <requirement type="package" version="3.7.0">threadpoolctl</requirement>
-            <requirement type="package" version="4.15.0">beautifulsoup4</requirement>
+            <requirement type="package" version="3.5.2">charset-normalizer</requirement>
             <requirement type="package" version="0.6.1">python-calamine</requirement>
             <requirement type="package" version="25.0.0">pyarrow</requirement>
             <requirement type="package" version="3.16.0">h5py</requirement>

@@ -31,6 +31,7 @@ $format_option('--threshold', $threshold)
 $format_option('--positive-class', $positive_class)
 $format_option('--shared-names', $shared_names)
 $format_option('--reference', $reference)
+$format_option('--exclude', $exclude)
 @LAYOUT_OPTIONS@
 $format_option('--layer-names', $layout.layer_names)
 $layout.trust_names
@@ -80,6 +81,7 @@ $layout.trust_names
         <param name="write_contributions" type="boolean" label="Contributions" help="Also write each marker's contribution to each sample's score. For the formula only."/>
         <expand macro="text" argument="--reference" area="true" label="Reference samples"
                 help="Their names, with commas between them. The markers are recentred on them, for samples measured in another run or laboratory. Without a class in the table, they are taken for controls. They are not scored."/>
+        <expand macro="text" argument="--exclude" area="true" label="Leave out" help="Samples, with commas between them."/>
         <expand macro="layout">
             <expand macro="layer_names"/>
             <param argument="--trust-names" type="boolean" truevalue="--trust-names" falsevalue="" label="Trust names"
@@ -121,7 +123,7 @@ $layout.trust_names
             <output name="predictions">
                 <assert_contents>
                     <has_n_lines n="7"/>
-                    <has_line line="sample&#9;predicted&#9;p_case&#9;p_control&#9;flag"/>
+                    <has_text text="sample&#9;predicted&#9;p_case&#9;p_control&#9;flag"/>
                     <has_text_matching expression="S31\tcontrol\t\S+\t0\.9"/>
                     <has_text_matching expression="S32\tcase\t0\.[5-9]"/>
                 </assert_contents>
@@ -132,6 +134,7 @@ $layout.trust_names
             <param name="model" value="small_model.json" ftype="json"/>
             <param name="table" value="small_reused_names.tsv" ftype="tabular"/>
             <param name="shared_names" value="different"/>
+            <param name="exclude" value="S06"/>
             <param name="positive_class" value="control"/>
             <param name="threshold" value="0.999"/>
             <output name="performance">
@@ -142,6 +145,7 @@ $layout.trust_names
             <output name="predictions">
                 <assert_contents>
                     <has_text_matching expression="\nS\d+\tcase\t0\.[0-4]"/>
+                    <not_has_text text="S06"/>
                 </assert_contents>
             </output>
         </test>

@@ -23,8 +23,8 @@ requirements:
   run:
     - python >=3.13
     - anndata >=0.13
-    - beautifulsoup4 >=4.13
     - biom-format >=2.1.17
+    - charset-normalizer >=3.4
     - font-ttf-noto-cjk
     - h5py >=3.16
     - imbalanced-learn >=0.14.1
