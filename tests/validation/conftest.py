@@ -2,7 +2,10 @@ import numpy as np
 import pytest
 
 from aimarkerfinder.config import DEFAULT_RESOURCES, DEFAULTS
-from aimarkerfinder.models.links import ClassLink, ContinuousLink, Prediction, SurvivalLink
+from aimarkerfinder.models.links import Prediction
+from aimarkerfinder.outcome_types.categorical.link import ClassLink
+from aimarkerfinder.outcome_types.continuous.link import ContinuousLink
+from aimarkerfinder.outcome_types.survival.link import SurvivalLink
 from aimarkerfinder.outcomes import CategoricalOutcome, ContinuousOutcome, SurvivalOutcome
 from aimarkerfinder.pipeline.fitting import fit_pipeline
 from aimarkerfinder.validation.cross_validation import run_shard
