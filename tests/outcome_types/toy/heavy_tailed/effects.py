@@ -1,0 +1,3 @@
+from aimarkerfinder.outcome_types.continuous.effects import ESTIMATOR
+
+__all__ = ["ESTIMATOR"]

@@ -1,0 +1,3 @@
+from aimarkerfinder.outcome_types.continuous.metrics import METRICS
+
+__all__ = ["METRICS"]

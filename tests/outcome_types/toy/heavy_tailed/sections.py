@@ -1,0 +1,3 @@
+from aimarkerfinder.outcome_types.continuous.sections import SECTIONS
+
+__all__ = ["SECTIONS"]
