@@ -1,12 +1,11 @@
 """Time and peak memory of the commands, on simulated tables and one core.
 
-python benchmarks/speed.py runs CHECKOUT      beside another release's source, such as a checkout of 0.1.0
+python benchmarks/speed.py runs               `run` with its defaults
 python benchmarks/speed.py steps              each step alone
 python benchmarks/speed.py scaling            ten times the features, samples, classes or layers
 """
 
 import argparse
-import os
 import subprocess
 import sys
 import tempfile
@@ -57,11 +56,10 @@ class Usage(NamedTuple):
     megabytes: float
 
 
-def measure_command(arguments: str, source: Path | None = None) -> Usage:
-    """Run `aimarkerfinder` with `arguments`, from the package under `source` if that is given."""
-    environment = os.environ | ({"PYTHONPATH": str(source)} if source else {})
+def measure_command(arguments: str) -> Usage:
+    """Run `aimarkerfinder` with `arguments`."""
     command = [sys.executable, "-c", MEASURING_SCRIPT, *arguments.split()]
-    process = subprocess.run(command, capture_output=True, text=True, check=False, env=environment)
+    process = subprocess.run(command, capture_output=True, text=True, check=False)
     if process.returncode:
         sys.exit(process.stderr)
     seconds, kilobytes = map(float, process.stdout.split()[-2:])
@@ -81,21 +79,12 @@ def write_tables(samples: int, features: int, kind: str = "categorical", classes
     return " ".join(f"table{index}" for index in range(layers))
 
 
-def compare_runs(options: argparse.Namespace) -> Iterator[dict[str, object]]:
-    """Measure `run` with its defaults, in the other release and in this one."""
+def measure_runs(options: argparse.Namespace) -> Iterator[dict[str, object]]:
+    """Measure `run` with its defaults."""
     for name in options.cases or RUNS:
         samples, features, flags = RUNS[name]
-        arguments = f"run {write_tables(samples, features)} {flags} --threads 1 --out"
-        before = measure_command(f"{arguments} before_{name}", options.checkout / "scripts")
-        after = measure_command(f"{arguments} after_{name}")
-        yield {
-            "case": f"{samples} x {features} {flags}",
-            "seconds before": before.seconds,
-            "seconds": after.seconds,
-            "speed-up": before.seconds / after.seconds,
-            "MB before": before.megabytes,
-            "MB": after.megabytes,
-        }
+        usage = measure_command(f"run {write_tables(samples, features)} {flags} --threads 1 --out {name}")
+        yield {"case": f"{samples} x {features} {flags}", **usage._asdict()}
 
 
 def measure_steps(options: argparse.Namespace) -> Iterator[dict[str, object]]:
@@ -129,9 +118,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     benchmarks = parser.add_subparsers(required=True)
     runs = benchmarks.add_parser("runs")
-    runs.add_argument("checkout", type=lambda text: Path(text).resolve())
     runs.add_argument("cases", nargs="*", choices=RUNS)
-    runs.set_defaults(benchmark=compare_runs)
+    runs.set_defaults(benchmark=measure_runs)
     steps = benchmarks.add_parser("steps")
     steps.add_argument("--samples", type=int, default=200)
     steps.add_argument("--features", type=int, default=5000)

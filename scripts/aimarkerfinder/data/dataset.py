@@ -232,9 +232,9 @@ class DatasetView:
         for block in split_rows(len(self.rows), len(self.columns)):
             yield replace(self, rows=self.rows[block]).copy_values()
 
-    def to_dataset(self) -> Dataset:
+    def to_dataset(self, dtype: DTypeLike = np.float64) -> Dataset:
         """Copy the view into a dataset of its own."""
-        values = self.copy_values()
+        values = self.copy_values(dtype)
         return self.dataset._with_features(self.columns, values)._with_samples(self.rows, values)
 
 

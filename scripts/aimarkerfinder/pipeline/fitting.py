@@ -145,7 +145,7 @@ def complete_pipelines(
 def _choose_threshold(fitted: FittedPipeline, cohort: Dataset | DatasetView, resources: Resources) -> FittedPipeline:
     if not fitted.markers:
         return fitted
-    dataset = (cohort.to_dataset() if isinstance(cohort, DatasetView) else cohort).sort()
+    dataset = (cohort.to_dataset(cohort.dataset.values.dtype) if isinstance(cohort, DatasetView) else cohort).sort()
     test_masks = split_inner_folds(dataset.get_outcome().strata, dataset.structure, fitted.settings.seed)
     settings = fitted.settings.override(**INNER_FIT_SETTINGS, **fitted.model.link.get_fixed_settings())
     table = DatasetView.from_dataset(dataset)
