@@ -113,7 +113,7 @@ def test_a_continuous_outcome_gets_the_slope_per_sd(design):
     signal = np.random.default_rng(1).normal(size=SAMPLE_COUNT)
     logs, frame, arguments = create_study(signal, design)
     subjects = ROWS // 3 if "visits" in design else None
-    table = tabulate(create_dataset(logs, ContinuousOutcome(7 * signal), subjects, **arguments), pairing="across")
+    table = tabulate(create_dataset(logs, ContinuousOutcome(7 * signal), subjects, **arguments), pairing="ignore")
     for name, rows in iter_frames(frame.assign(y=7 * signal), logs):
         options = {"cov_type": "cluster", "cov_kwds": {"groups": rows.index // 3}} if "visits" in design else {}
         fit = smf.ols("y ~ z" + " + C(batch) + dose" * bool(arguments), rows).fit(use_t=True, **options)

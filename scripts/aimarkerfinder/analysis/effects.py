@@ -2,18 +2,19 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
 from scipy.special import chdtrc
 
 from aimarkerfinder.analysis.likelihood import Refit
-from aimarkerfinder.analysis.regression import RegressionDesign, standardize_present
+from aimarkerfinder.analysis.regression import RegressionDesign
 from aimarkerfinder.data import OutcomeKind
 from aimarkerfinder.models.links import Link
 from aimarkerfinder.models.outcome_type import get_outcome_type
 from aimarkerfinder.preprocessing.imputation import compute_low_fill
-from aimarkerfinder.stats.association import compute_r_squared
+from aimarkerfinder.stats.residualization import Residualizer
 from aimarkerfinder.utils.arrays import BoolArray, Float64Array
 
 EFFECT_COLUMNS = ("effect", "low", "high", "p_value")
@@ -59,27 +60,33 @@ class EffectEstimator(ABC):
         `fills_low` or the feature's missingness is associated with the outcome, corrected for `feature_count` tests:
         then it is just under the lowest value. The cells of a layer that the sample lacks (`is_absent`) stay NaN.
         """
-        is_missing = np.isnan(values) & ~is_absent
-        is_filled = is_missing.any(axis=0)
-        if is_filled.any() and not fills_low:
-            is_filled &= self._test_missingness(is_missing, is_absent) * feature_count <= MISSINGNESS_SIGNIFICANCE
+        if (is_filled := np.isnan(values.sum(axis=0))).any() and not fills_low:
+            is_filled &= self._test_missingness(values, is_absent) * feature_count <= MISSINGNESS_SIGNIFICANCE
         if not (needs_floor := is_filled | is_logged).any():
             return self.design.average_replicates(values)
         floors = np.full(len(is_logged), -np.inf)
-        floors[needs_floor] = compute_low_fill(values[:, needs_floor], is_logged[needs_floor])
+        floors[needs_floor] = compute_low_fill(
+            values if needs_floor.all() else values[:, needs_floor], is_logged[needs_floor]
+        )
         values = np.maximum(values, np.where(np.isfinite(floors) | ~is_logged, floors, 1))
         if is_filled.any():
-            np.copyto(values, floors, where=is_missing & is_filled)
+            np.copyto(values, floors, where=np.isnan(values) & ~is_absent & is_filled)
         np.log(values, out=values, where=True if is_logged.all() else is_logged)
         return self.design.average_replicates(values)
 
-    def _test_missingness(self, is_missing: BoolArray, is_absent: BoolArray) -> Float64Array:
+    def _test_missingness(self, values: Float64Array, is_absent: BoolArray) -> Float64Array:
         """Return the p-value of the score test of each column's missingness against the outcome."""
-        indicators = np.where(is_absent, np.nan, is_missing) if is_absent.any() else is_missing.astype(float)
-        standardized = standardize_present(self.design.average_replicates(indicators))
-        scores = self.design.outcome.scores
-        r_squared = compute_r_squared(np.nan_to_num(standardized, copy=False), scores)
-        return np.asarray(chdtrc(max(1, scores.shape[1] - 1), len(scores) * r_squared))
+        indicators = (np.isnan(values) & ~is_absent).astype(float)
+        indicators -= indicators.sum(axis=0) / np.maximum((~is_absent).sum(axis=0), 1)
+        if is_absent.any():
+            indicators *= ~is_absent
+        indicators, basis = self.design.average_replicates(indicators), self._score_basis
+        r_squared = ((basis.T @ indicators) ** 2).sum(axis=0) / (np.einsum("rc,rc->c", indicators, indicators) + 1e-300)
+        return np.asarray(chdtrc(max(1, basis.shape[1]), len(basis) * r_squared))
+
+    @cached_property
+    def _score_basis(self) -> Float64Array:
+        return Residualizer.from_columns(self.design.outcome.scores).basis
 
 
 def get_estimator_class(kind: OutcomeKind) -> type[EffectEstimator]:

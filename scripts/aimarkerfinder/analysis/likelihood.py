@@ -7,8 +7,8 @@ from functools import lru_cache
 import numpy as np
 
 from aimarkerfinder.analysis.intervals import Z_95
-from aimarkerfinder.analysis.regression import RegressionDesign
-from aimarkerfinder.utils.arrays import Float64Array
+from aimarkerfinder.analysis.regression import sum_clusters
+from aimarkerfinder.utils.arrays import Float64Array, IntArray
 
 GRADIENT_TOLERANCE = 1e-8
 # A standard error this many times that at coefficients of 0 means that the likelihood has no maximum, or
@@ -45,9 +45,12 @@ class Refit:
 
 
 def maximize_likelihood(
-    likelihood: Likelihood, terms: Float64Array, nuisance: Float64Array, design: RegressionDesign
+    likelihood: Likelihood, terms: Float64Array, nuisance: Float64Array, clusters: IntArray | None
 ) -> Refit:
-    """Fit `terms` (row_count, term_count) and `nuisance` (row_count, nuisance_count), and describe the former."""
+    """Fit `terms` (row_count, term_count) and `nuisance` (row_count, nuisance_count), and describe the former.
+
+    With `clusters` (row_count,), the intervals are cluster-robust.
+    """
     from scipy.optimize import minimize
 
     columns, term_count = np.hstack([terms, nuisance]), terms.shape[1]
@@ -82,8 +85,8 @@ def maximize_likelihood(
         point = minimize(compute_firth_objective, start, method="BFGS").x
     sensitivities = np.linalg.solve(compute_information(point), term_basis.T)
     variances = (sensitivities.T * term_basis).sum(axis=1)
-    if design.clusters is not None:
-        robust = (design.sum_clusters(evaluate(tuple(point))[1] @ sensitivities) ** 2).sum(axis=0)
+    if clusters is not None:
+        robust = (sum_clusters(evaluate(tuple(point))[1] @ sensitivities, clusters) ** 2).sum(axis=0)
         # Under separation the residuals vanish, and the robust variance with them.
         variances = np.maximum(robust, variances) if is_firth else robust
     estimates = (term_basis @ point)[:, None] + np.outer(Z_95 * np.sqrt(variances), [0, -1, 1])

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from scipy.special import fdtrc, stdtrit
 
 from aimarkerfinder.data import Outcome, SampleStructure
-from aimarkerfinder.stats.columns import compute_group_means, standardize
+from aimarkerfinder.stats.columns import compute_group_means
 from aimarkerfinder.stats.residualization import Residualizer
 from aimarkerfinder.utils.arrays import BoolArray, Float64Array, IntArray
 
@@ -65,12 +65,6 @@ class RegressionDesign:
             return values
         counts = compute_group_means(np.isfinite(values).astype(float), self.replicates)
         return compute_group_means(np.nan_to_num(values), self.replicates) / np.where(counts > 0, counts, np.nan)
-
-    def sum_clusters(self, influences: Float64Array) -> Float64Array:
-        """Sum `influences` (row_count, column_count) by cluster. The sums' squares add up to a robust variance."""
-        assert self.clusters is not None
-        cluster_count = self.clusters.max() + 1
-        return np.asarray(encode_sparse(self.clusters) @ influences * np.sqrt(cluster_count / (cluster_count - 1)))
 
     def create_residualizer(self, is_present: BoolArray) -> tuple[Callable[[Float64Array], Float64Array], Float64Array]:
         """Return a function that removes the blocks and the covariates, and the residual degrees of freedom.
@@ -137,7 +131,8 @@ def fit_least_squares(response: Float64Array, predictors: list[Float64Array], de
     """
     is_present, arrays = np.ones((len(response), 1), dtype=bool), [response, *predictors]
     for index, values in enumerate(arrays):
-        if (is_missing := np.isnan(values)).any():
+        if np.isnan(values.sum()):
+            is_missing = np.isnan(values)
             is_present, arrays[index] = is_present & ~is_missing, np.where(is_missing, 0, values)
     residualize, residual_df = design.create_residualizer(is_present)
     response, columns = residualize(arrays[0]), np.stack([residualize(values) for values in arrays[1:]])
@@ -153,7 +148,7 @@ def fit_least_squares(response: Float64Array, predictors: list[Float64Array], de
     covariances = inverse * (squares / residual_df)[:, None, None]
     if design.clusters is not None:
         residuals = response - np.einsum("irc,ci->rc", columns, coefficients)
-        sums = np.stack([design.sum_clusters(values * residuals) for values in columns])
+        sums = np.stack([sum_clusters(values * residuals, design.clusters) for values in columns])
         corrections = (is_present.sum(axis=0) - 1) / residual_df
         covariances = inverse @ np.einsum("isc,jsc->cij", sums, sums) @ inverse * corrections[:, None, None]
         residual_df = np.minimum(residual_df, design.clusters.max())
@@ -165,13 +160,21 @@ def fit_least_squares(response: Float64Array, predictors: list[Float64Array], de
 
 def standardize_present(values: Float64Array) -> Float64Array:
     """Scale each column of `values` (row_count, column_count) to mean 0 and sample SD 1, as R's `scale` does."""
-    if not (is_missing := np.isnan(values)).any():
-        return standardize(values) * np.sqrt(1 - 1 / len(values))
-    counts, filled = len(values) - is_missing.sum(axis=0), np.where(is_missing, 0, values)
-    centered = values - filled.sum(axis=0) / np.maximum(counts, 1)
-    np.copyto(filled, centered, where=~is_missing)
-    sds = np.sqrt(np.einsum("rc,rc->c", filled, filled) / np.maximum(counts - 1, 1))
-    return np.asarray(centered / np.where(np.fmin.reduce(values) < np.fmax.reduce(values), sds, np.inf))
+    is_present, lowest = ~np.isnan(values), np.fmin.reduce(values)
+    # Subtracting the minimum makes a constant column exactly 0, and lets fmax replace NaN without a branch.
+    shifted, counts = values - lowest, np.count_nonzero(is_present, axis=0)
+    filled = np.fmax(shifted, 0)
+    means = filled.sum(axis=0) / np.maximum(counts, 1)
+    squares = np.einsum("rc,rc->c", filled, filled) - counts * means**2
+    shifted -= means
+    shifted *= np.sqrt(np.maximum(counts - 1, 0) / np.where(squares > 0, squares, np.inf))
+    return shifted
+
+
+def sum_clusters(influences: Float64Array, clusters: IntArray) -> Float64Array:
+    """Sum `influences` (row_count, column_count) by `clusters`. The sums' squares add up to a robust variance."""
+    cluster_count = clusters.max() + 1
+    return np.asarray(encode_sparse(clusters) @ influences * np.sqrt(cluster_count / max(cluster_count - 1, 1)))
 
 
 def encode_sparse(groups: IntArray) -> csr_array:

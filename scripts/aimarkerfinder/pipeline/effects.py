@@ -19,12 +19,13 @@ from aimarkerfinder.preprocessing.inclusion import COVARIATE_LAYER
 from aimarkerfinder.selection.importance import compute_forest_importances
 from aimarkerfinder.selection.panel import Panel
 from aimarkerfinder.selection.signal import detect_signal
-from aimarkerfinder.utils.arrays import BoolArray, Float64Array, IntArray, split_columns
+from aimarkerfinder.utils.arrays import BLOCK_CELL_COUNT, BoolArray, Float64Array, IntArray
 from aimarkerfinder.utils.threads import limit_threads
 
 # Too small to move a coefficient of the reference models; it keeps them finite under separation.
 REFERENCE_PENALTY = 1e-2
 STORED_DECIMALS = 4
+MIN_PART_WIDTH = 12
 
 
 def create_estimator(
@@ -41,7 +42,7 @@ class FeatureEffects:
     """The effects in `training_set`, which allow for its design and its included covariates."""
 
     def __init__(self, training_set: TrainingSet, link: Link | None = None) -> None:
-        self._training_set, self._link = training_set, link
+        self._training_set, self._link, self._feature_count = training_set, link, training_set.total_feature_count
         self._within_subjects = training_set.settings.augment.pairing == "within"
         covariates = training_set.scaled.values[:, _find_covariates(training_set.dataset)]
         self._estimator = create_estimator(training_set.dataset, link, self._within_subjects, covariates)
@@ -50,9 +51,9 @@ class FeatureEffects:
         """Yield blocks of the ids of all measured features, with a row in `EFFECT_COLUMNS` for each."""
         for block in self._training_set.iter_blocks():
             measured = np.flatnonzero(~_find_covariates(block.dataset))
-            for part in split_columns(len(block.dataset.values), len(measured)):
-                effects = self._estimator.estimate_effects(*self._prepare_values(block, measured[part]))
-                yield [block.dataset.feature_ids[column] for column in measured[part].tolist()], effects
+            effects = [self._estimator.estimate_effects(*part) for part in self._iter_values(block, measured)]
+            if effects:
+                yield [block.dataset.feature_ids[column] for column in measured.tolist()], np.vstack(effects)
 
     def find_logged(self, block: TrainingSet) -> BoolArray:
         """Return whether the effect of each feature of `block` is that of its logarithm."""
@@ -128,15 +129,22 @@ class FeatureEffects:
         return layers
 
     def _prepare_values(self, block: TrainingSet, columns: IntArray) -> tuple[Float64Array, BoolArray]:
-        dataset, is_logged = block.dataset, self.find_logged(block)[columns]
-        values = self._estimator.prepare_values(
-            dataset.values.take(columns, axis=1),
-            is_logged,
-            ~dataset.has_layer[:, dataset.layer_indices[columns] if len(dataset.layer_names) > 1 else [0]],
-            self._training_set.total_feature_count,
-            fills_low=block.settings.augment.fill == "low",
-        )
-        return values, is_logged
+        values, is_logged = zip(*self._iter_values(block, columns), strict=True)
+        return np.hstack(values), np.concatenate(is_logged)
+
+    def _iter_values(self, block: TrainingSet, columns: IntArray) -> Iterator[tuple[Float64Array, BoolArray]]:
+        """Yield the estimator's values and logarithm flags of `columns`, in parts that fit the processor's cache."""
+        dataset, is_logged, fills_low = block.dataset, self.find_logged(block), block.settings.augment.fill == "low"
+        # NumPy is slow on arrays with a few columns, so a tall table is taken column by column.
+        width = BLOCK_CELL_COUNT // len(dataset.values)
+        width = width if width >= MIN_PART_WIDTH else 1
+        for start in range(0, len(columns), width):
+            part = columns[start : start + width]
+            is_absent = ~dataset.has_layer[:, dataset.layer_indices[part] if len(dataset.layer_names) > 1 else [0]]
+            values = self._estimator.prepare_values(
+                dataset.values.take(part, axis=1), is_logged[part], is_absent, self._feature_count, fills_low
+            )
+            yield values, is_logged[part]
 
 
 def _find_covariates(dataset: Dataset) -> BoolArray:

@@ -70,7 +70,7 @@ class ClassEffects(EffectEstimator):
             return loss.compute_value(logits), -loss.compute_score_gradient(logits)[:, 1:] * columns, information
 
         nuisance = np.hstack([encode_one_hot(self.design.blocks), self.design.covariates])
-        return maximize_likelihood(differentiate, terms, nuisance, self.design)
+        return maximize_likelihood(differentiate, terms, nuisance, self.design.clusters)
 
     @cached_property
     def _indicators(self) -> Float64Array:

@@ -19,7 +19,7 @@ class HazardEffects(EffectEstimator):
         """Return the log hazard ratio per SD of each feature."""
         if not self.design.outcome.scores.any():
             return np.full((values.shape[1], 4), np.nan)
-        return self._regression.fit_each(standardize_present(values), self._null_scores)
+        return self._regression.fit_each(standardize_present(values))
 
     def describe_directions(self, values: Float64Array, is_u_shaped: BoolArray) -> list[str]:
         """Word the sign of each log hazard ratio."""
@@ -37,10 +37,6 @@ class HazardEffects(EffectEstimator):
     @cached_property
     def _regression(self) -> CoxRegression:
         return CoxRegression(self.design)
-
-    @cached_property
-    def _null_scores(self) -> Float64Array:
-        return self._regression.fit_covariates()
 
 
 ESTIMATOR = HazardEffects
