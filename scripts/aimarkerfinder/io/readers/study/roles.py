@@ -155,7 +155,7 @@ def list_likely_classes(fields: Fields) -> Fields:
     ):
         is_technical = get_heading_hint(heading) in ("subject", "batch", "order") or heading == TABLE_FIELD
         if not is_technical and not matches_pattern(TECHNICAL_PATTERN, heading) and _could_be_classes(fields[heading]):
-            by_grouping.setdefault(factorize(map(fold_case, fields[heading])).tobytes(), heading)
+            by_grouping.setdefault(factorize(map(str.casefold, fields[heading])).tobytes(), heading)
     likely = {heading: sorted(set(fields[heading]) - {""}) for heading in by_grouping.values()}
     return {
         heading: values
@@ -189,9 +189,10 @@ def _describe_answer(columns: dict[str, str], likely_classes: Fields) -> str:
 
 
 def _could_be_classes(cells: list[str]) -> bool:
-    distinct = set(cells) - {""}
-    labels = {fold_case(cell) for cell in distinct if not is_missing(cell)}
-    return 2 <= len(labels) <= max(2, (len(cells) - cells.count("")) / 2) and not is_continuous(list(labels))
+    if is_continuous(cells):
+        return False
+    labels = {fold_case(cell) for cell in set(cells) if not is_missing(cell)}
+    return 2 <= len(labels) <= max(2, (len(cells) - cells.count("")) / 2)
 
 
 def _require_field(source: Source, name: str, option: str) -> str:

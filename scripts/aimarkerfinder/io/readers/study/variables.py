@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from itertools import filterfalse, islice
 
 import numpy as np
 
@@ -26,7 +27,9 @@ POSSIBLE_CODE_PATTERN = r"-(1|9+|8{2,}|7{2,})|9{2,}|8{3,}"
 MIN_CODE_DISTANCE, MIN_OTHER_COUNT = 3, 8
 WILD_TYPE_PATTERN = r"wt|wild[ _.-]?type|het.*|\+/[+-]"
 BOUND_PATTERN = re.compile(r"(?:([<≤])|([>≥]))?=? ?(.*)", re.DOTALL)
+FRACTION_PATTERN = re.compile(r"-?\d+\.\d*[1-9]")
 MAX_NUMERIC_CLASS_COUNT = 6
+INSPECTED_VALUE_COUNT = 200
 
 
 def read_labels(source: Source, heading: str, rows: IntArray | None = None, kept: Collection[str] = ()) -> list[str]:
@@ -37,10 +40,12 @@ def read_labels(source: Source, heading: str, rows: IntArray | None = None, kept
     cells = source.get_field(heading)
     declared = set(map(_get_label_key, split_names(source.options.missing_values)))
     counts = Counter(cells)
-    missing = {cell for cell in counts if is_missing(cell)}
+    # Skipping the fractions makes a column of measurements fast.
+    words = {*filterfalse(FRACTION_PATTERN.fullmatch, counts), *(counts.keys() & declared)}
+    missing = set(filter(is_missing, words))
     if "+" in counts:
         missing -= {"-", "–"}
-    if len(counts) - len(missing) < 2 or any(matches_pattern(WILD_TYPE_PATTERN, cell) for cell in counts):
+    if len(counts) - len(missing) < 2 or any(matches_pattern(WILD_TYPE_PATTERN, cell) for cell in words):
         missing -= {"null", "Null"}
     negatives = [cell for cell in counts if cell.startswith("-") and cell not in missing]
     is_measured = has_no_further_codes(source) and "-9" in map(_get_label_key, negatives)
@@ -51,9 +56,9 @@ def read_labels(source: Source, heading: str, rows: IntArray | None = None, kept
     missing_keys = set(map(_get_label_key, missing)) | (declared - {NO_MISSING_CODE})
     by_key = dict.fromkeys(missing_keys.difference(map(_get_label_key, kept)), "")
     # Of the spellings of one label, the most frequent is taken.
-    ordered = sorted(counts, key=lambda cell: (-counts[cell], cell))
+    ordered = sorted(words, key=lambda cell: (-counts[cell], cell))
     spellings = {cell: by_key.setdefault(_get_label_key(cell), cell) for cell in ordered}
-    labels = [*map(spellings.__getitem__, cells), ""]
+    labels = [*map(spellings.get, cells, cells), ""]
     return labels[:-1] if rows is None else [labels[row] for row in rows.tolist()]
 
 
@@ -108,11 +113,12 @@ def read_covariates(source: Source, headings: Sequence[str], rows: IntArray) -> 
     covariates = {}
     for heading in headings:
         name = heading[len(COVARIATE_PREFIX) :] if heading.lower().startswith(COVARIATE_PREFIX) else heading
-        covariates[name] = read_sample_column(source, heading, rows)
         if is_continuous(labels := read_labels(source, heading, rows)):
             covariates[name] = _format_numbers(read_numbers(source, heading, labels, rows, "covariates"))
-        elif (numbers := parse_numeric_cells(covariates[name])) is not None and any(covariates[name]):
-            _ask_about_codes(source, heading, numbers[np.isfinite(numbers)])
+        else:
+            covariates[name] = read_sample_column(source, heading, rows)
+            if (numbers := parse_numeric_cells(covariates[name])) is not None and any(covariates[name]):
+                _ask_about_codes(source, heading, numbers[np.isfinite(numbers)])
         if missing_count := covariates[name].count(""):
             source.log.cautions.append(f"The covariate '{name}' is missing in {missing_count} of {len(rows)} samples.")
     return covariates
@@ -125,7 +131,7 @@ def has_no_further_codes(source: Source) -> bool:
 
 def is_continuous(cells: Iterable[str]) -> bool:
     """Return whether most distinct `cells` look like numbers, and more of them than numbered classes have."""
-    distinct = set(cells)
+    distinct = list(islice(dict.fromkeys(cells), INSPECTED_VALUE_COUNT))
     number_count = sum(1 for cell in distinct if NUMBER_LIKE_PATTERN.fullmatch(cell))
     return number_count > max(MAX_NUMERIC_CLASS_COUNT, len(distinct) / 2)
 
