@@ -1,12 +1,13 @@
 """Noise augmentation: rows balanced by oversampling, with new class-wise Gaussian noise at every draw."""
 
+import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from aimarkerfinder.config.augment import AugmentSettings
-from aimarkerfinder.utils.arrays import Float32Array, Float64Array, IntArray
+from aimarkerfinder.utils.arrays import Float32Array, Float64Array, IntArray, split_columns
 
 EXTRA_NOISE_LENGTH = 2**14
 
@@ -38,8 +39,10 @@ class NoisySampler:
         cls, values: Float64Array, groups: IntArray, settings: AugmentSettings, oversample: bool = True
     ) -> "NoisySampler":
         """Estimate the noise scales from `values`. With `oversample`, balance `groups` (sample_count,)."""
-        blocks = (values[groups == group] for group in range(groups.max() + 1))
-        scales = settings.noise * np.array([block.std(axis=0, ddof=min(1, len(block) - 1)) for block in blocks])
+        scales = np.empty((groups.max() + 1, values.shape[1]))
+        for group, columns in itertools.product(range(len(scales)), split_columns(*values.shape)):
+            block = values[groups == group, columns]
+            scales[group, columns] = settings.noise * block.std(axis=0, ddof=min(1, len(block) - 1))
         rows = np.arange(len(values))
         if oversample and np.ptp(np.bincount(groups)):
             from imblearn.over_sampling import RandomOverSampler

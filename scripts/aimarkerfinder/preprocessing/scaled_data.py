@@ -187,6 +187,8 @@ class ScaledData:
 
     def take_features(self, columns: IntArray) -> "ScaledData":
         """Return the features at the indices `columns`."""
+        if np.array_equal(columns, np.arange(len(self.feature_ids))):
+            return self
         imputed_columns = np.flatnonzero(np.isin(columns, self.imputed_columns))
         order = np.argsort(self.imputed_columns)
         sources = order[np.searchsorted(self.imputed_columns[order], columns[imputed_columns])]
