@@ -1,4 +1,4 @@
-"""The values in which the paper's method differs from the defaults."""
+"""The settings in which the paper's method differs from the defaults."""
 
 from typing import Any
 

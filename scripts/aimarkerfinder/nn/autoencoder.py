@@ -1,4 +1,4 @@
-"""What training leaves behind, as arrays."""
+"""The result of training an autoencoder, as arrays."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,9 +10,16 @@ from aimarkerfinder.utils.arrays import Float64Array, IntArray
 
 @dataclass(frozen=True, eq=False)
 class Autoencoder:
-    """`columns` are the training set's features that the network saw, and `attention` their scores.
+    """A trained network, or an ensemble of them.
 
-    `embedding` has each sample's latent vector, and `losses` a value per step.
+    Attributes
+    ----------
+    columns, attention : (column_count,)
+        The indices of the training set's features that the network saw, and their scores.
+    embedding : (sample_count, latent_size)
+        Each training sample's latent vector.
+    losses
+        For each term of the loss, its value at each step.
     """
 
     settings: Settings
@@ -25,7 +32,7 @@ class Autoencoder:
 
 
 class TrainedAutoencoder(NamedTuple):
-    """`encode` gives the latent vectors of scaled rows with all of the training set's features."""
+    """An autoencoder with its encoder, which maps scaled rows of all the training set's features to latent vectors."""
 
     autoencoder: Autoencoder
     encode: Callable[[Float64Array], Float64Array]

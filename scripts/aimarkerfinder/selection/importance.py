@@ -10,6 +10,7 @@ from aimarkerfinder.utils.random import create_rng
 
 def compute_forest_importances(data: ScaledData, settings: Settings) -> Float64Array:
     """Return the (feature_count,) importances of a forest on the features, adjusted for the confounders."""
-    values = regress_out_confounders(data.values, data.structure, settings.augment.pairing == "within")
+    complete_values = data.impute_from_donors(settings.seed).values
+    values = regress_out_confounders(complete_values, data.structure, settings.augment.pairing == "within")
     rng = create_rng(settings.seed, "scores")
     return compute_importances(values, data.outcome, data.structure.weights, settings.select.scoring_trees, rng)
