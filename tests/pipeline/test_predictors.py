@@ -96,6 +96,15 @@ def test_contributions_sum_to_the_score(rule_fit):
     assert contributions.sum(axis=1) + formula.coefficients[0] == pytest.approx(expected)
 
 
+def test_the_texts_give_the_cut_off_and_the_typed_numbers_exactly():
+    fitted = fit_all_features(simulate(40, 2, 2).to_dataset(), prevalence=0.012345, forest_trees=10)
+    assert 'prevalence("case") = 0.012345\n' in format_formula(fitted)
+    assert re.search(r'"case" from a probability of 0.0123[45] on', format_formula(fitted))
+    assert re.search(r'THEN "case" \(probability .*, cut-off 0.0123[45]\)', format_rules(fitted))
+    survival = fit_all_features(simulate_survival(60, 2, 2).to_dataset(), horizon=18.2625, forest_trees=10)
+    assert "until time 18.2625\n" in format_formula(survival)
+
+
 def test_a_linear_effect_gets_a_linear_formula(fitted):
     assert {term.shape for term in fitted.model.predictors.formula.terms} == {"linear"}
 

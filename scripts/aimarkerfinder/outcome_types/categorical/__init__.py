@@ -62,6 +62,7 @@ class CategoricalType(OutcomeType[CategoricalOutcome]):
         positive_index = outcome.class_names.index(positive_class)
         proportions = np.bincount(outcome.labels) / len(outcome.labels)
         prevalence = list(map(round_significant, apply_prevalence(proportions, positive_index, settings.prevalence)))
+        prevalence[positive_index] = settings.prevalence or prevalence[positive_index]
         return ClassLink(
             outcome.class_names, proportions.tolist(), prevalence, positive_index, is_guessed, settings.threshold
         )

@@ -156,10 +156,12 @@ class ClassLink(Link):
         ]
 
     def format_leaf(self, prediction: Prediction) -> str:
-        """Return the class with its probability."""
+        """Return the class with its probability and its cut-off."""
         assert prediction.labels is not None
+        assert prediction.cutoffs is not None
         label = prediction.labels[0]
-        return f"{quote_name(self.class_names[label])} (probability {prediction.values[0, label]:.2f})"
+        probability, cutoff = prediction.values[0, label], prediction.cutoffs[0, label]
+        return f"{quote_name(self.class_names[label])} (probability {probability:.2f}, cut-off {cutoff:.4g})"
 
     def _compute_log_odds(self, prediction: Prediction) -> Float64Array:
         probabilities = prediction.values.clip(np.finfo(float).tiny)
