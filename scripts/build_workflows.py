@@ -27,7 +27,7 @@ COLUMN_WIDTH, ROW_HEIGHT = 300, 150
 
 STEP_DOCS = {
     "prepare": "Read the table.",
-    "augment": "Preprocess, balance and add noise.",
+    "augment": "Preprocess, balance and add noise. The red connection has no data: it waits for prepare to succeed.",
     "train": "Train the attention autoencoders.",
     "select": "Select the markers.",
     "classify": "Fit the formula, the KAN, the forest and the tree.",
@@ -265,13 +265,13 @@ def build_cohort_steps(cohort: str, column: int) -> dict[str, Any]:
     """
     return {
         "list cohort": {
-            "doc": "Wait for the report.",
+            "doc": "List the cohort table with the report, so that the next step follows both.",
             "tool_id": "__BUILD_LIST__",
             "tool_version": "1.2.0",
             "position": {"left": column * COLUMN_WIDTH, "top": 0},
-            "in": {"datasets_0|input": cohort, "$step": "report"},
+            "in": {"datasets_0|input": cohort, "datasets_1|input": "report/pdf"},
             "out": {"output": {"hide": True}},
-            "state": {"datasets": [{"id_cond": {"id_select": "identifier"}}]},
+            "state": {"datasets": [{"id_cond": {"id_select": "identifier"}}, {"id_cond": {"id_select": "idx"}}]},
         },
         "show cohort": {
             "doc": "Make the cohort table the newest dataset, which the next form proposes.",

@@ -314,7 +314,7 @@ steps:
         samples_worksheet: null
         date_order: auto
   augment:
-    doc: Preprocess, balance and add noise.
+    doc: 'Preprocess, balance and add noise. The red connection has no data: it waits for prepare to succeed.'
     tool_id: aimarkerfinder_augment
     tool_version: 0.3.0+galaxy0
     position:
@@ -531,7 +531,7 @@ steps:
         hide: true
     state: {}
   list cohort:
-    doc: Wait for the report.
+    doc: List the cohort table with the report, so that the next step follows both.
     tool_id: __BUILD_LIST__
     tool_version: 1.2.0
     position:
@@ -539,7 +539,7 @@ steps:
       top: 0
     in:
       datasets_0|input: prepare/cohort
-      $step: report
+      datasets_1|input: report/pdf
     out:
       output:
         hide: true
@@ -547,6 +547,8 @@ steps:
       datasets:
       - id_cond:
           id_select: identifier
+      - id_cond:
+          id_select: idx
   show cohort:
     doc: Make the cohort table the newest dataset, which the next form proposes.
     tool_id: __EXTRACT_DATASET__

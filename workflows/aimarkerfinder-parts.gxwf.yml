@@ -180,7 +180,7 @@ steps:
       autoencoder: null
       description: null
   list cohort:
-    doc: Wait for the report.
+    doc: List the cohort table with the report, so that the next step follows both.
     tool_id: __BUILD_LIST__
     tool_version: 1.2.0
     position:
@@ -188,7 +188,7 @@ steps:
       top: 0
     in:
       datasets_0|input: Cohort table
-      $step: report
+      datasets_1|input: report/pdf
     out:
       output:
         hide: true
@@ -196,6 +196,8 @@ steps:
       datasets:
       - id_cond:
           id_select: identifier
+      - id_cond:
+          id_select: idx
   show cohort:
     doc: Make the cohort table the newest dataset, which the next form proposes.
     tool_id: __EXTRACT_DATASET__
