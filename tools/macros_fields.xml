@@ -22,7 +22,7 @@
 
     <xml name="subject_column">
         <expand macro="text" argument="--subject-column" label="Subject column"
-                help="Its heading, if one patient, animal or culture gave several samples. Empty looks for it; 'none' says that all samples are independent."/>
+                help="Its heading, if one patient, animal or culture gave several samples. Empty looks for it; 'none' says that all samples are independent; 'detected' accepts the groups that a job asked about."/>
     </xml>
 
     <xml name="classes">
@@ -32,7 +32,7 @@
 
     <xml name="positive_class">
         <expand macro="text" argument="--positive-class" label="Class to detect"
-                help="Of two classes, the one that a high score means. Empty takes the class that is not named like a control, or else the rarer."/>
+                help="Of two classes, the one that a high score means. Empty takes the class that is not named like a control."/>
     </xml>
 
     <xml name="event_value">
@@ -237,7 +237,7 @@
 
     <xml name="include">
         <expand macro="text" argument="--include" label="Always include"
-                help="Features, or columns such as age, that are always in the model, with commas between them. The other markers are chosen for what they add."/>
+                help="Features, or columns such as age or grade, that are always in the model, with commas between them. The other markers are chosen for what they add."/>
     </xml>
 
     <xml name="prevalence">

@@ -208,8 +208,8 @@ full profile, or a column ``total`` or ``size_factor``; a model of log-ratios ne
 
 - ``predicted``: the class or the value. It is empty for a sample that can't be predicted. A value has its
   prediction interval in ``low`` and ``high``. Survival has ``risk_score``, ``risk_group`` and ``survival_at_<time>`` instead.
-- ``p_<class>``: the probability of that class, at the prevalence set in **classify**. A rare class is predicted at a
-  probability under one half, unless you set a threshold.
+- ``p_<class>``: the probability of that class, at the prevalence set in **classify**. A class is predicted from its
+  ``cutoff_<class>`` on, which is under one half for a rare class.
 - ``flag``: markers that are missing in this sample, or far outside the range seen in training. Trust such a row less.
   It also tells if the sample was in the training set.
 

@@ -44,7 +44,7 @@ $format_option('--precision', $advanced.precision)
             <param argument="--steps" type="integer" optional="true" min="1" max="100000" label="Training steps"
                    help="For the paper's network, the most epochs. Empty means 20 (robust) or 10000 (published)."/>
             <param argument="--batch-size" type="integer" optional="true" min="2" max="100000" label="Batch size"
-                   help="Empty means 256 (robust) or 2048 (published)."/>
+                   help="Empty means 128 (robust) or 2048 (published)."/>
             <param argument="--learning-rate" type="float" optional="true" min="0.00001" max="1" label="Learning rate"
                    help="Empty means 0.1 (robust) or 0.001 (published)."/>
             <param argument="--reconstruction-weight" type="float" optional="true" min="0" max="100" label="Weight of restoring the clean row"

@@ -71,8 +71,7 @@ inputs:
   Class to detect:
     type: text
     optional: true
-    doc: Of two classes, the one that a high score means. Empty takes the class that is not named like a control, or else
-      the rarer.
+    doc: Of two classes, the one that a high score means. Empty takes the class that is not named like a control.
     position:
       left: 0
       top: 600
@@ -80,7 +79,7 @@ inputs:
     type: text
     optional: true
     doc: Its heading, if one patient, animal or culture gave several samples. Empty looks for it; 'none' says that all samples
-      are independent.
+      are independent; 'detected' accepts the groups that a job asked about.
     position:
       left: 0
       top: 750
