@@ -36,7 +36,7 @@ class Grouping:
     @cached_property
     def indices(self) -> IntArray:
         """The group index of each sample. A sample with a missing cell is a group of its own."""
-        return factorize(label.casefold() or row for row, label in enumerate(self.labels))
+        return factorize([label.casefold() or row for row, label in enumerate(self.labels)])
 
     @cached_property
     def levels(self) -> set[str]:

@@ -40,6 +40,8 @@ DATE_PATTERN = re.compile(
 # A label that names its own role, such as `Plate2` or `WT_mouse1`.
 BATCH_LABEL_PATTERN = re.compile(rf"(({BATCH_WORDS}|{AMBIGUOUS_BATCH_WORDS}|pl)[ _.-]?(\d+|[a-z])|b\d+)", re.IGNORECASE)
 SUBJECT_LABEL_PATTERN = re.compile(rf"(.*[\W_])?({SUBJECT_WORDS})[ _.-]?(\d+|[a-z])", re.IGNORECASE)
+# Anything with a digit or a final single letter, except a decimal fraction.
+CODE_PATTERN = re.compile(r"^(?!-?\d+\.\d*[1-9]0*$)(.*\d|(.*[ _.-])?[^\W_]$)")
 ANSWERS = frozenset(("yes", "no", "y", "n", "true", "false"))
 # Levels that look like codes, and state a property of the sample.
 MEANINGFUL_LEVELS = (ANSWERS, {"0", "1"}, {"f", "m", "w"}, {"t", "f"}, {"t", "n"}, {"l", "r"}, {"p", "n"})
@@ -57,14 +59,14 @@ def get_heading_hint(heading: str) -> Hint | None:
 
 def are_codes(levels: Collection[str]) -> bool:
     """Return whether all `levels` are identifiers, such as `7`, `B` or `K-12`, and not words, such as `mut`."""
-    if any({level.casefold() for level in levels} <= meaningful for meaningful in MEANINGFUL_LEVELS):
+    if any(all(level.casefold() in meaningful for level in levels) for meaningful in MEANINGFUL_LEVELS):
         return False
-    return all(re.search(r"\d|^[^\W_]$|[ _.-][^\W_]$", level) for level in levels)
+    return all(map(CODE_PATTERN.search, levels))
 
 
 def are_answers(levels: Collection[str]) -> bool:
     """Return whether `levels` are spellings of yes and no."""
-    return {level.casefold() for level in levels} <= ANSWERS
+    return all(level.casefold() in ANSWERS for level in levels)
 
 
 def match_all(pattern: re.Pattern[str], levels: Collection[str]) -> bool:

@@ -12,7 +12,7 @@ import numpy as np
 from aimarkerfinder.design.groupings import combine_groups
 from aimarkerfinder.utils.arrays import Float64Array, IntArray
 
-MAX_FEATURE_COUNT, MAX_CELL_COUNT = 1000, 5_000_000
+MAX_FEATURE_COUNT, MAX_CELL_COUNT = 1000, 2_000_000
 # A factor common to all features is removed if it has this proportion of the ranks' variance.
 MIN_FEATURES_FOR_SIZE_FACTOR, MIN_SIZE_FACTOR_VARIANCE = 20, 0.1
 MAX_CORRELATION_ROW_COUNT = 1500
@@ -120,7 +120,7 @@ class SampleSimilarity:
 
 def _sum_by_group(rows: Float64Array, groups: IntArray) -> Float64Array:
     order = np.argsort(groups, kind="stable")
-    return np.add.reduceat(rows[order], np.flatnonzero(np.diff(groups[order], prepend=-1)), axis=0)
+    return np.add.reduceat(rows.take(order, axis=0), np.flatnonzero(np.diff(groups[order], prepend=-1)), axis=0)
 
 
 def _center_by_group(rows: Float64Array, groups: IntArray) -> Float64Array:

@@ -98,6 +98,7 @@ def _list_candidates(evidence: Evidence, has_repeats: bool) -> list[Grouping]:
         grouping
         for grouping in evidence.list_groupings(1)
         if (grouping.heading or not has_repeats)
+        and len(grouping.levels) < len(evidence.names)
         and (not grouping.heading or grouping.hint in ("subject", "cluster") or are_codes(grouping.levels))
     ]
     if outcome.balance_groups.any():
