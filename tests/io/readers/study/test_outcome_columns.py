@@ -217,6 +217,7 @@ def test_missing_covariates_are_counted(files):
     [
         ({"age": ["old", *range(40, 79)]}, {"covariates": ["age"]}, "has 'old' in column 'age'"),
         ({"age": range(40)}, {"covariates": ["age"], "batch_column": "age"}, "named for two purposes"),
+        ({"age": [f"{age} y" for age in range(40)]}, {"covariates": ["age"]}, "has '0 y' in column 'age'"),
         ({"age": range(40)}, {"covariates": ["aeg"]}, "no column 'aeg'.*'age'"),
         ({}, {"zeros": "Missing"}, "zeros is 'Missing'. Choose from"),
     ],

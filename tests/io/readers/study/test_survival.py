@@ -130,6 +130,12 @@ def test_a_thousands_mark_is_read_or_is_a_question(files, mark, decimal):
     assert read_outcome(files, columns, decimal=decimal) == EXPECTED
 
 
+def test_decimal_commas_elsewhere_in_the_sheet_settle_a_thousands_point(files):
+    times = [f"{day + 1000:,}".replace(",", ".") for day in DAYS]
+    columns = {"time": times, "event": EVENTS, "bmi": [f"{20 + row // 4},{row % 9 + 1}" for row in range(40)]}
+    assert read_outcome(files, columns)["time"] == (DAYS + 1000).tolist()
+
+
 @pytest.mark.parametrize(
     "date_format", ["%d.%m.%Y", "%m/%d/%y", "%Y%m%d", "%Y-%m-%d 00:00:00", "%d-%b-%Y", "%d%b%Y", "%B %d, %Y", "serial"]
 )

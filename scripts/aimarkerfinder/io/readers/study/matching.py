@@ -27,7 +27,7 @@ MAX_TOKEN_COUNT = 16
 
 def parse_barcode(name: str) -> tuple[str, str, str]:
     """Return the patient, the sample type code and the vial of a GDC barcode. Absent parts are empty."""
-    match = BARCODE_PATTERN.match(name.upper().replace("_", "-"))
+    match = BARCODE_PATTERN.match(name.upper().replace("_", "-")) if name[:1] in "Tt" else None
     return ("-".join(match.group(1, 2, 3)), match[4] or "", match[5] or "") if match else ("", "", "")
 
 

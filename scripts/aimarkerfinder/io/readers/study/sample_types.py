@@ -47,10 +47,11 @@ def find_control_types(source: Source, labels: list[str]) -> list[str]:
     ambiguous = [label for label in counts if matches_pattern(f"({AMBIGUOUS_CONTROL_PATTERN}){NUMBER_SUFFIX}", label)]
     if len(class_sizes := [count for label, count in counts.items() if label not in ambiguous]) > 1:
         types_by_word |= {label: REFERENCE for label in ambiguous if 2 * counts[label] <= min(class_sizes)}
-    types = []
-    for name, stated_type, *words in zip(source.sample_ids, source.control_types, labels, *type_columns, strict=True):
-        name_types = () if words[0] else map(_get_control_type, re.split(r"[\W_\d]+", name))
-        types.append(next(filter(None, [stated_type, *map(types_by_word.get, words), *name_types]), ""))
+    types = list(source.control_types)
+    for cells in (labels, *type_columns):
+        types = [known or types_by_word[cell] for known, cell in zip(types, cells, strict=True)]
+    for row in (row for row, label in enumerate(labels) if not label and not types[row]):
+        types[row] = next(filter(None, map(_get_control_type, re.split(r"[\W_\d]+", source.sample_ids[row]))), "")
     return types
 
 

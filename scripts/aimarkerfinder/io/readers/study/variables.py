@@ -3,13 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from itertools import filterfalse, islice
+from itertools import chain, filterfalse, islice
 
 import numpy as np
 
 from aimarkerfinder.data.design import COVARIATE_PREFIX, parse_numeric_cells
 from aimarkerfinder.exceptions import InputError, mark_option
 from aimarkerfinder.io.readers.cells import TEXT, parse_numbers
+from aimarkerfinder.io.readers.cells.numbers import NumberParser
 from aimarkerfinder.io.readers.headings import BELOW_LIMIT_PATTERN, NUMBER_LIKE_PATTERN, is_missing, matches_pattern
 from aimarkerfinder.io.readers.names import fold_case
 from aimarkerfinder.io.readers.study.source import Source
@@ -28,6 +29,7 @@ MIN_CODE_DISTANCE, MIN_OTHER_COUNT = 3, 8
 WILD_TYPE_PATTERN = r"wt|wild[ _.-]?type|het.*|\+/[+-]"
 BOUND_PATTERN = re.compile(r"(?:([<≤])|([>≥]))?=? ?(.*)", re.DOTALL)
 FRACTION_PATTERN = re.compile(r"-?\d+\.\d*[1-9]")
+UNIT_PATTERN = re.compile(r"(?<=\d) ?[^\W\d]\S*$")
 MAX_NUMERIC_CLASS_COUNT = 6
 INSPECTED_VALUE_COUNT = 200
 
@@ -70,11 +72,10 @@ def read_numbers(
     A value below a limit is half of that limit, or of the lowest number; a value above one is the limit. That is a
     decision on `topic`.
     """
-    bounds = [BOUND_PATTERN.findall(cell)[0] for cell in cells]
-    label, options, log = f"column '{heading}'", source.options, source.log
-    numbers = parse_numbers(
-        [text for *_, text in bounds], options.decimal, log=log, label=label, delimiter=source.delimiter
-    )
+    bounds = [("", "", cell) if cell[:1].isdigit() else BOUND_PATTERN.findall(cell)[0] for cell in cells]
+    texts, log = [text for *_, text in bounds], source.log
+    label = f"column '{heading}'"
+    numbers = parse_numbers(texts, _find_decimal_mark(source), log=log, label=label, delimiter=source.delimiter)
     is_below, is_above = np.array([bound[:2] for bound in bounds], dtype=bool).reshape(-1, 2).T
     for row in np.flatnonzero(~np.isfinite(numbers)):
         is_below[row] |= matches_pattern(BELOW_LIMIT_PATTERN, cells[row])
@@ -100,12 +101,13 @@ def read_sample_column(source: Source, heading: str, rows: IntArray) -> list[str
     """Return a field's cells at `rows` as `StudyDesign` expects them: numbers in Python's spelling, or else labels."""
     labels = read_labels(source, heading, rows)
     distinct = list(dict.fromkeys(labels))
-    numbers = parse_numbers(distinct, source.options.decimal)
+    # An identifier keeps its leading zeros.
+    others = [cell for cell in filterfalse(FRACTION_PATTERN.fullmatch, distinct) if not cell.isdecimal()]
+    numbers = parse_numbers([*others, *distinct[:INSPECTED_VALUE_COUNT]], source.options.decimal)
     if (numbers == TEXT).any() or np.isnan(numbers).all():
         return labels
-    spellings = dict(zip(distinct, _format_numbers(numbers), strict=True))
-    # An identifier keeps its leading zeros.
-    return [label if label.isdecimal() else spellings[label] for label in labels]
+    spellings = dict(zip(others, _format_numbers(numbers), strict=False))
+    return list(map(spellings.get, labels, labels))
 
 
 def read_covariates(source: Source, headings: Sequence[str], rows: IntArray) -> Fields:
@@ -113,7 +115,9 @@ def read_covariates(source: Source, headings: Sequence[str], rows: IntArray) -> 
     covariates = {}
     for heading in headings:
         name = heading[len(COVARIATE_PREFIX) :] if heading.lower().startswith(COVARIATE_PREFIX) else heading
-        if is_continuous(labels := read_labels(source, heading, rows)):
+        labels = read_labels(source, heading, rows)
+        # Numbers with a unit are refused, rather than read as so many categories.
+        if is_continuous(UNIT_PATTERN.sub("", label) for label in labels):
             covariates[name] = _format_numbers(read_numbers(source, heading, labels, rows, "covariates"))
         else:
             covariates[name] = read_sample_column(source, heading, rows)
@@ -134,6 +138,13 @@ def is_continuous(cells: Iterable[str]) -> bool:
     distinct = list(islice(dict.fromkeys(cells), INSPECTED_VALUE_COUNT))
     number_count = sum(1 for cell in distinct if NUMBER_LIKE_PATTERN.fullmatch(cell))
     return number_count > max(MAX_NUMERIC_CLASS_COUNT, len(distinct) / 2)
+
+
+def _find_decimal_mark(source: Source) -> str | None:
+    """Return the user's decimal mark, or `comma` if the sheet's columns of numbers show that it is."""
+    heads = (cells[:INSPECTED_VALUE_COUNT] for cells in (source.join.fields.values() if source.join else ()))
+    parser = NumberParser(chain.from_iterable(filter(is_continuous, heads)))
+    return source.options.decimal or ("comma" if parser.has_decimal_comma else None)
 
 
 def _ask_about_codes(source: Source, heading: str, numbers: Float64Array) -> None:
