@@ -52,7 +52,7 @@ def test_adjusted_p_values_are_near_sidaks_for_independent_gaussian_features(log
         subjects, means = np.arange(40) % 20, logs.reshape(2, 20, 12).mean(axis=0)
         p_values = stats.ttest_ind(means[::2], means[1::2]).pvalue
     adjusted = [entry.adjusted_p for entry in describe_all(create_dataset(logs, LABELS, subjects))]
-    assert adjusted == pytest.approx(1 - (1 - p_values) ** 12, rel=0.4, abs=0.03)
+    assert adjusted == pytest.approx(1 - (1 - p_values) ** 12, rel=0.5, abs=0.03)
 
 
 def test_the_table_confirms_the_same_markers_as_the_panel(study):

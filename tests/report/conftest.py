@@ -2,6 +2,9 @@ import pypdf
 import pytest
 
 from aimarkerfinder.config import DEFAULT_RESOURCES, DEFAULTS
+from aimarkerfinder.data import Provenance
+from aimarkerfinder.data.decisions import DecisionLog
+from aimarkerfinder.io.description import Description
 from aimarkerfinder.pipeline.fitting import fit_pipeline
 from aimarkerfinder.report.collection import collect_report_data
 from aimarkerfinder.validation.cross_validation import run_shard
@@ -21,6 +24,25 @@ def create_report_data():
         return collect_report_data(result.training_set, fitted, description, validation, None)
 
     return fit_and_collect
+
+
+@pytest.fixture(scope="session")
+def describe():
+    def create_description(dataset, log=None, sample_columns=None, genes=None, qc_samples=None):
+        return Description(
+            layout="plain",
+            input_names=[],
+            sample_ids=dataset.sample_ids,
+            feature_ids=dataset.feature_ids,
+            headings=["feature", "gene"],
+            annotation_columns=[[(genes or {}).get(name, "") for name in dataset.feature_ids]],
+            sample_columns=sample_columns or {},
+            provenance=Provenance(),
+            log=log or DecisionLog(),
+            qc_samples=qc_samples,
+        )
+
+    return create_description
 
 
 @pytest.fixture(scope="session")

@@ -10,18 +10,27 @@ from xml.etree import ElementTree
 
 import numpy as np
 import openpyxl
+import pandas as pd
 import pytest
-from aimarkerfinder.report.outcomes import create_sections
 from bs4 import BeautifulSoup
 from helpers import AWKWARD_NAMES, DATA, ROOT, read_tsv
+from matplotlib.text import Text
+from scipy import stats
+from statsmodels.duration.hazard_regression import PHReg
 
 from aimarkerfinder.cli import main
 from aimarkerfinder.data import StudyDesign
+from aimarkerfinder.data.decisions import DecisionLog
 from aimarkerfinder.io.cohort_table import format_cohort_table
+from aimarkerfinder.io.description import QcSamples
+from aimarkerfinder.models.formula import evaluate_terms
 from aimarkerfinder.outcomes import CategoricalOutcome
+from aimarkerfinder.report.collection import format_result_tables
 from aimarkerfinder.report.files import PLOT_NAMES, REPORT_FILES
 from aimarkerfinder.report.plots.canvas import BLUE, VERMILION
-from aimarkerfinder.report.rendering import render_report
+from aimarkerfinder.report.plots.samples import compute_components
+from aimarkerfinder.report.rendering import Report
+from aimarkerfinder.report.sections import create_sections
 from aimarkerfinder.simulation import simulate, simulate_continuous, simulate_survival
 
 NAMES = [*AWKWARD_NAMES, "#read(`x`) *a*"]
@@ -51,13 +60,19 @@ def directory(tmp_path_factory):
     return directory
 
 
-def read_tables(html):
-    """Return each table's rows, by the first cell of its header."""
-    tables = [
-        [[cell.text for cell in row(["th", "td"])] for row in table("tr")]
-        for table in BeautifulSoup(html, "html.parser")("table")
-    ]
-    return {rows[0][0]: rows for rows in reversed(tables)}
+def read_report(data):
+    """Return the tables by their first heading, the text and the report, without drawing a figure."""
+    report = Report(data)
+    blocks = report._document.blocks
+    return (
+        {block.rows[0][0]: block.rows for block in reversed(blocks) if block.rows},
+        " ".join(block.text for block in blocks),
+        report,
+    )
+
+
+def read_figure_texts(report, name):
+    return {text.get_text().strip() for text in report.plot_figure(name).findobj(Text)}
 
 
 def read_svg_texts(svg):
@@ -67,18 +82,44 @@ def read_svg_texts(svg):
 def test_first_page_gives_the_answer(directory, read_pdf_pages):
     first, *_ = pages = read_pdf_pages(directory / "report.pdf")
     auc = read_tsv(directory / "performance.tsv").query("model == 'formula' and metric == 'auc'").iloc[0]
-    assert f"an AUC of {auc.value:.2f} ({auc.low:.2f} to {auc.high:.2f})" in first
-    for text in ("10 markers were selected", "The classes differ", "lasso", "score(", "my table.tsv", *NAMES):
+    assert f"an AUC of {auc.value:.2f} (95% interval {auc.low:.2f} to {auc.high:.2f};" in first
+    for text in (
+        "10 markers were selected",
+        "The classes differ",
+        "The best alternative",
+        "score(",
+        "ROC curve",
+        "my table.tsv",
+        *NAMES,
+    ):
         assert text in first
     assert date.today().isoformat() in first
     for text in ("members = 16", "random seed 41", "3-fold", "Breiman", "at most 512 rows"):
         assert text in " ".join(pages)
     assert "⟦" not in " ".join(pages)
+    main_page_count = next(index for index, page in enumerate(pages) if "Appendix" in page)
+    assert main_page_count <= 4
+    assert not any("decision tree" in page.lower() or "KAN" in page for page in pages[:main_page_count])
 
 
 def test_run_writes_exactly_the_declared_files(directory):
-    assert [name for name in REPORT_FILES if not (directory / name).exists()] == []
-    assert {path.stem for path in directory.glob("figures/*")} == set(PLOT_NAMES)
+    absent = {Path(name).stem for name in REPORT_FILES if not (directory / name).exists()}
+    assert absent == {"run_order", "layer_correlations"}
+    assert {path.stem for path in directory.glob("figures/*")} == set(PLOT_NAMES) - absent
+
+
+def test_the_workbook_has_the_features_and_no_sheet_without_rows(directory):
+    sheets, features = pd.read_excel(directory / "results.xlsx", None), read_tsv(directory / "features.tsv")
+    assert list(features.columns) == ["feature", "effect", "low", "high", "p_value", "fdr"]
+    assert sheets["Features"].p_value.tolist() == pytest.approx(features.p_value.tolist(), rel=1e-5)
+    assert len(features) == len(NAMES)
+    assert not any(sheet.empty for sheet in sheets.values())
+
+
+def test_held_out_classes_follow_from_their_cut_offs(directory):
+    rows = read_tsv(directory / "held_out.tsv").query("model in ['formula', 'forest']")
+    ratios = rows.filter(regex="^p_") / rows.filter(regex="^cutoff_").to_numpy()
+    assert ratios.idxmax(axis=1).str.removeprefix("p_").tolist() == rows.predicted.str.removeprefix("'").tolist()
 
 
 def test_html_numbers_its_figures_and_tables_and_links_its_sections(directory):
@@ -105,7 +146,7 @@ def test_names_stay_text_in_the_page_the_figures_and_the_workbook(directory):
 
 
 def test_result_tables_escape_spreadsheet_formulas(directory):
-    for name in ("markers", "held_out", "confusion", "embeddings", "overview/markers"):
+    for name in ("markers", "features", "held_out", "confusion", "embeddings", "overview/markers"):
         cells = re.split(r"[\t\n]", (directory / f"{name}.tsv").read_text())
         assert any(cell.startswith("'=") for cell in cells)
         assert not any(cell.startswith("=") for cell in cells)
@@ -116,8 +157,10 @@ def test_overview_has_plain_lines_with_marker_names(directory):
         (directory / f"overview/{name}.tsv").read_text().splitlines() for name in ("verdict", "markers", "formula")
     )
     assert verdict[0] == "10 markers were selected."
-    assert "an AUC of" in verdict[1]
-    assert [len(line.split("\t")) for line in markers] == [4] * 11
+    assert "an AUC of" in verdict[2]
+    assert verdict[-1].startswith("'Confirmed' means")
+    assert formula[-1].startswith("z(marker) is")
+    assert [len(line.split("\t")) for line in markers] == [7] * 11
     assert "*z(β-Ala)" in " ".join(formula)
     assert not any(line.startswith(("#", '"')) for line in verdict + markers + formula)
 
@@ -140,76 +183,136 @@ def test_empty_panel_shows_no_formula(cli, read_pdf_pages):
     assert "No markers were found" in text
     assert "score(" not in text
     assert "AUC" not in text
-    assert Path("overview/markers.tsv").read_text() == "Marker\tDirection\tConfirmed\n"
+    assert read_tsv("overview/markers.tsv").Candidate.tolist() == read_tsv("markers.tsv").feature[:6].tolist()
 
 
 def test_continuous_report(create_report_data):
-    data = create_report_data(simulate_continuous(45, 12, 2, 2.0).to_dataset(), is_validated=True)
-    files, r2 = render_report(data, 1), data.results.get_estimate("formula", "r2")
-    assert f"an R² of {r2.value:.2f} (" in files["overview/verdict.tsv"]
-    assert {"Predicted against observed", "Prediction intervals"} <= read_svg_texts(files["figures/roc.svg"])
-    assert "Correlation" in read_tables(files["report.html"])["No."][0]
-    assert "AUC" not in files["report.html"].split("<img")[0]
+    data = create_report_data(simulate_continuous(45, 12, 2, 2.0).to_dataset(), is_validated=True, baselines="none")
+    (tables, text, report), r2 = read_report(data), data.results.get_estimate("formula", "r2")
+    assert f"an R² of {r2.value:.2f} (" in text
+    assert {"Predicted against observed", "Prediction intervals"} <= read_figure_texts(report, "roc")
+    slope = data.features.set_index("feature").effect[data.fitted.markers[0]]
+    assert float(tables["No."][1][3].split()[0]) == pytest.approx(slope, rel=0.01)
+    assert set(format_result_tables(data)) == {"performance", "held_out", "markers"}
 
 
 def test_survival_report(create_report_data):
-    data = create_report_data(simulate_survival(60, 12, 2, 1.5).to_dataset(), is_validated=True, horizon=12)
-    files = render_report(data, 1)
-    tables, coefficients = read_tables(files["report.html"]), data.fitted.model.predictors.formula.coefficients
-    assert "a concordance of 0." in files["overview/verdict.tsv"]
-    assert {"High risk", "Calibration at time 12"} <= read_svg_texts(files["figures/roc.svg"])
-    assert sum(int(row[1]) for row in tables["Risk group"][1:]) == 60
-    ratios = [float(row[3].split()[0]) for row in tables["Marker"][1:] if row[1]]
-    assert ratios == pytest.approx(np.exp(coefficients[1:, 0]), rel=0.006)
+    dataset = simulate_survival(60, 12, 2, 1.5).to_dataset()
+    dataset = replace(dataset, outcome=replace(dataset.outcome, times=150 * dataset.outcome.times))
+    data = create_report_data(dataset, is_validated=True, horizon=1825, baselines="none")
+    tables, text, report = read_report(data)
+    assert "Log-rank test: p" in text
+    assert "Proportional hazards:" in text
+    assert tables["Risk group"][0][3] == "Without the event at time 1825"
+    subject_counts = [row[1] for row in tables["Risk group"][1:]]
+    assert sum(map(int, subject_counts)) == 60
+    assert {"At risk", "High risk", "Calibration at time 1825", *subject_counts} <= read_figure_texts(report, "roc")
+    terms = evaluate_terms(
+        data.fitted.model.predictors.formula.terms, data.fitted.scaler.transform(data.fitted.normalize_markers(dataset))
+    )
+    fit = PHReg(dataset.outcome.times, terms, dataset.outcome.events).fit()
+    ratios = [list(map(float, re.findall(r"[\d.]+", row[2]))) for row in tables["Marker"][1:]]
+    assert ratios == pytest.approx(np.exp(np.column_stack([fit.params, fit.conf_int()])), rel=0.05)
 
 
-def test_held_out_sites_and_layers(create_report_data, read_pdf_pages):
-    dataset = simulate(48, 12, 4, 3).to_dataset()
-    batches = ["site 10" if row < 12 and row % 2 else f"site {1 + row // 24}" for row in range(48)]
-    layers = ["rna"] * 6 + ["protein"] * 6
+def test_held_out_sites_give_their_range_and_an_interval_for_a_new_site(create_report_data):
+    batches = ["site 10" if row < 12 and row % 2 else f"site {1 + row // 24}" for row in range(72)]
+    dataset = replace(simulate(72, 12, 4, 1).to_dataset(), design=StudyDesign(batches=batches))
+    data = create_report_data(dataset, is_validated=True, hold_out="batches", baselines="none", significance=1)
+    tables, text, report = read_report(data)
+    aucs, (_, low, high) = (
+        data.results.batches.query("metric == 'auc'").value,
+        data.results.get_estimate("formula", "auc"),
+    )
+    assert f"interval for a new site {low:.2f} to {high:.2f}" in text
+    assert f"ranged in AUC from {aucs.min():.2f} to {aucs.max():.2f}, sensitivity from" in text
+    assert low < aucs.min() < aucs.max() <= high
+    assert [row[:2] for row in tables["Site"][1:]] == [
+        ["site 1", "18"],
+        ["site 2", "24"],
+        ["site 3", "24"],
+        ["site 10", "6"],
+    ]
+    assert tables["Site"][-1][2] == "only class 'case'"
+    assert "By batch" in read_figure_texts(report, "pca")
+
+
+def test_a_baseline_that_detects_the_batch_is_compared_within_batches(create_report_data):
+    dataset = simulate(90, 12, 1, 1.2).to_dataset()
+    is_second = (dataset.outcome.labels == 0) ^ (np.arange(90) % 9 == 0)
+    values = dataset.values * np.where(is_second[:, None] & (np.arange(12) % 2 == 0), 30, 1)
+    dataset = replace(dataset, values=values, design=StudyDesign(batches=list(map(str, is_second))))
+    data = create_report_data(dataset, is_validated=True, significance=1, normalise="none")
+    tables, text, _ = read_report(data)
+    pooled, within = (
+        data.results.get_estimate("covariates_only", metric).value for metric in ("auc", "auc_within_batches")
+    )
+    assert (pooled > 0.8, within) == (True, 0.5)
+    assert tables["Model"][0][:4] == ["Model", "AUC", "Within batches", "Difference"]
+    assert "The outcome differs by batch" in text
+
+
+def test_layers_have_their_sample_counts_and_one_comparison(create_report_data):
+    study = simulate(48, 12, 2, 3)
+    layers = ["rna" if column == study.planted[0] or column < 2 else "protein" for column in range(12)]
+    layers[study.planted[1]] = "protein"
+    dataset = study.to_dataset()
+    values = np.where((np.arange(48) < 8)[:, None] & (np.array(layers) == "rna"), np.nan, dataset.values)
     names = [f"{layer}:{name}" for layer, name in zip(layers, dataset.feature_ids, strict=True)]
-    dataset = replace(dataset, design=StudyDesign(batches=batches), feature_layers=layers, feature_ids=names)
-    files = render_report(create_report_data(dataset, is_validated=True, hold_out="batches", baselines="none"), 1)
-    first, *_ = pages = read_pdf_pages(io.BytesIO(files["report.pdf"]))
-    assert "whole batches (sites) that were held out" in first
-    assert "'site 10' has only class 'case'" in first
-    assert "overlap weights" in " ".join(pages)
-    tables = read_tables(files["report.html"])
-    assert [row[:2] for row in tables["Batch"][1:]] == [["site 1", "18"], ["site 2", "24"], ["site 10", "6"]]
-    assert ["batch: site 10", "0", "6", "6"] in tables[""]
-    assert "All features, by batch" in read_svg_texts(files["figures/pca.svg"])
+    data = create_report_data(
+        replace(dataset, values=values, feature_layers=layers, feature_ids=names), is_validated=True
+    )
+    tables, text, report = read_report(data)
+    rows = {row[0]: row for row in tables["Layer"][1:]}
+    assert {layer: row[1] for layer, row in rows.items()} == {"protein": "48", "rna": "40"}
+    best = max(rows, key=lambda layer: data.results.get_estimate(f"layer:{layer}", "auc_difference").value)
+    assert f"The best layer alone, '{best}', reached {rows[best][4].split()[0]}" in text
+    assert not any("layer" in row[0].lower() for row in tables["Model"])
+    correlation = stats.spearmanr(*values[:, study.planted].T, nan_policy="omit").statistic
+    assert f"{correlation:.2f}" in read_figure_texts(report, "layer_correlations")
 
 
-def test_layers_show_what_each_adds(create_report_data):
-    study = simulate(42, 12, 1, 4)
-    layers = ["signal" if column == study.planted[0] or column < 3 else "noise" for column in range(12)]
-    files = render_report(create_report_data(replace(study.to_dataset(), feature_layers=layers), is_validated=True), 1)
-    assert "The best layer alone is 'signal'" in " ".join(files["verdict.txt"].split())
-    assert {row[0]: row[-1] == "the best layer" for row in read_tables(files["report.html"])["Layer"][1:]} == {
-        "signal": True,
-        "noise": False,
-    }
+def test_qc_samples_are_projected_as_the_samples_are(create_report_data, describe):
+    dataset = simulate(30, 12, 2, 3).to_dataset()
+    dataset = replace(dataset, design=StudyDesign(run_order=[str(2 * row) for row in range(30)]))
+    qc_samples = QcSamples(["QC1", "QC2"], dataset.feature_ids, dataset.values[:2], StudyDesign(run_order=["5", "71"]))
+    data = create_report_data(dataset, description=describe(dataset, qc_samples=qc_samples), normalise="pqn")
+    components, rows = compute_components(data), map(data.training_set.dataset.sample_ids.index, dataset.sample_ids[:2])
+    assert components.qc_scores == pytest.approx(components.scores[list(rows)])
+    qc_line = Report(data).plot_figure("run_order").axes[0].lines[-1]
+    assert (list(qc_line.get_xdata()), list(qc_line.get_ydata())) == ([5, 71], list(components.qc_scores[:, 0]))
+
+
+def test_a_long_first_page_still_fits_one_page(create_report_data, describe, read_pdf_pages):
+    dataset = simulate(40, 16, 16, 2).to_dataset()
+    description = describe(
+        dataset, DecisionLog(cautions=[f"Caution {number} " + "is long " * 20 for number in range(9)])
+    )
+    report = Report(create_report_data(dataset, is_listed=True, description=description))
+    first, second, *_ = read_pdf_pages(io.BytesIO(report.render_files()["report.pdf"]))
+    assert "Figure 1." in first
+    assert "Figure 1." not in second
+    fragment = BeautifulSoup(report.render_first_page(), "html.parser")
+    assert (len(fragment("img")), len(fragment("table")), fragment("body")) == (1, 1, [])
 
 
 def test_one_feature_and_cjk_names_render(create_report_data):
     study = simulate(12, 1, 1).to_dataset()
     outcome = CategoricalOutcome(["对照" if name == "control" else "환자" for name in study.outcome.classes])
-    files = render_report(
-        create_report_data(replace(study, outcome=outcome, feature_ids=["葡萄糖"]), is_listed=True), 1
-    )
-    assert {"对照", "환자", "葡萄糖"} <= read_svg_texts(files["figures/by_class.svg"])
+    data = create_report_data(replace(study, outcome=outcome, feature_ids=["葡萄糖"]), is_listed=True)
+    assert {"对照", "환자", "葡萄糖"} <= read_svg_texts(Report(data).render_files()["figures/by_class.svg"])
 
 
-def test_version_1_model_is_described_by_its_own_method(cli, read_pdf_pages):
+def test_version_1_model_is_not_described_by_the_current_method(cli, read_pdf_pages):
     optional = (
         f"--{name}={VERSION_1 / name}.{suffix}"
         for name, suffix in (("validation", "json"), ("description", "json"), ("autoencoder", "safetensors"))
     )
     cli("report", VERSION_1 / "cohort.tsv", VERSION_1 / "model.json", *optional, "--out", ".", "--threads", 1)
     text = " ".join(read_pdf_pages("report.pdf"))
-    for expected in ("suite 0.1.0", "0.45 of the best three's mean", "clipped at ±4 SD", "without standard errors"):
+    for expected in ("suite 0.1.0", "the method of version 0.1.0", "score_cut = 0.45", "clipped at ±4 SD"):
         assert expected in text
-    for unexpected in ("forward selection", "rescaled", "median log ratios"):
+    for unexpected in ("forward selection", "rescaled"):
         assert unexpected not in text
 
 
