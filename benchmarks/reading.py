@@ -1,4 +1,4 @@
-"""Time and memory of reading, beside pandas: `python benchmarks/reading.py [--scale FRACTION] [wide] [long] [gzip]`."""
+"""Time and memory of reading, beside pandas: `python benchmarks/reading.py [wide] [long] [large] [largest]`."""
 
 import argparse
 import gzip
@@ -11,49 +11,51 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-SAMPLE_COUNT, FEATURE_COUNT, LONG_ROW_COUNT = 500, 50_000, 5_000_000
-# Each measurement runs in a process of its own. Imports are left out of both the time and the memory.
+SAMPLE_COUNT, FEATURE_COUNT, LONG_ROW_COUNT = 500, 50_000, 2_000_000
+# The shapes (samples, features), and whether the samples are in rows.
+LARGE_TABLES = {"large": [((55_000, 3_000), True), ((500, 450_000), False)], "largest": [((1_000, 935_000), False)]}
+# Each measurement runs in a process of its own. Imports are left out of the time, and not of the memory.
 MEASURE = """
 import sys, time
 from pathlib import Path
+import pandas, pyarrow.compute
 {imports}
-def read_megabytes(key):
-    return next(int(line.split()[1]) for line in open("/proc/self/status") if line.startswith(key)) / 1024
 table, sheet = map(Path, sys.argv[1:])
-baseline, start = read_megabytes("VmRSS"), time.process_time()
+start = time.process_time()
 {statement}
-print(time.process_time() - start, read_megabytes("VmHWM") - baseline)
+peak = next(int(line.split()[1]) for line in open("/proc/self/status") if line.startswith("VmHWM"))
+print(time.process_time() - start, peak / 1024)
 """
 READER_IMPORTS = """
-import pandas
 from aimarkerfinder.io.readers.options import ReaderOptions
 from aimarkerfinder.io.readers.study import read_dataset
 """
 READ_DATASET = READER_IMPORTS, "read_dataset([table], ReaderOptions(samples=sheet))"
-READ_CSV = "import pandas", "pandas.read_csv(table, sep='\\t', index_col=0)"
-READ_AND_PIVOT = (
-    "import pandas",
-    "pandas.read_csv(table, sep='\\t').pivot(index='SampleID', columns='OlinkID', values='NPX')",
-)
-SIMULATORS: dict[str, Callable[[np.random.Generator], np.ndarray]] = {
-    "intensities": lambda rng: rng.lognormal(rng.normal(10, 2), 0.5, SAMPLE_COUNT).round(2),
-    "full precision": lambda rng: rng.lognormal(rng.normal(10, 2), 0.5, SAMPLE_COUNT),
-    "20 % missing": lambda rng: np.where(
-        rng.random(SAMPLE_COUNT) < 0.2, np.nan, rng.normal(25, 2, SAMPLE_COUNT).round(4)
-    ),
-    "counts": lambda rng: rng.poisson(rng.lognormal(3, 2.5) * rng.lognormal(0, 0.4, SAMPLE_COUNT)),
-    "sparse counts": lambda rng: rng.poisson(rng.lognormal(2, 1), SAMPLE_COUNT) * (rng.random(SAMPLE_COUNT) < 0.05),
+READ_CSV = "", "pandas.read_csv(table, sep='\\t', index_col=0)"
+READ_AND_PIVOT = "", "pandas.read_csv(table, sep='\\t').pivot(index='SampleID', columns='OlinkID', values='NPX')"
+SIMULATORS: dict[str, Callable[[np.random.Generator, int], np.ndarray]] = {
+    "intensities": lambda rng, size: rng.lognormal(10, 2, size).round(2),
+    "full precision": lambda rng, size: rng.lognormal(10, 2, size),
+    "20 % missing": lambda rng, size: np.where(rng.random(size) < 0.2, np.nan, rng.normal(25, 2, size).round(4)),
+    "counts": lambda rng, size: rng.poisson(rng.lognormal(3, 2.5, size)),
+    "proportions": lambda rng, size: rng.beta(2, 2, size).round(3),
 }
 
 
-def write_wide_table(path: Path, kind: str, feature_count: int) -> None:
-    """Write a table with the samples in columns."""
+def write_wide_table(path: Path, kind: str, shape: tuple[int, int], has_samples_in_rows: bool) -> None:
+    """Write a table of `shape` (samples, features). Its rows are slices of one pool, which is quick to format."""
     rng = np.random.default_rng(0)
-    with gzip.open(path, "wb", compresslevel=6) if path.suffix == ".gz" else path.open("wb") as file:
-        file.write("\t".join(["gene", *(f"S{index}" for index in range(SAMPLE_COUNT))]).encode() + b"\n")
-        for index in range(feature_count):
-            cells = msgspec.json.encode(SIMULATORS[kind](rng).tolist())[1:-1]
-            file.write(b"G%d\t%b\n" % (index, cells.replace(b"null", b"NA").replace(b",", b"\t")))
+    samples, features = (
+        [b"%b%d" % (prefix, i) for i in range(n)] for prefix, n in zip((b"S", b"G"), shape, strict=True)
+    )
+    labels, headings = (samples, features) if has_samples_in_rows else (features, samples)
+    pool = msgspec.json.encode(SIMULATORS[kind](rng, len(headings) + 2 * 10**6).tolist())
+    pool = pool.replace(b"null", b"NA").replace(b",", b"\t")
+    tabs = np.flatnonzero(np.frombuffer(pool, np.uint8) == ord("\t"))
+    with gzip.open(path, "wb", compresslevel=1) if path.suffix == ".gz" else path.open("wb") as file:
+        file.write(b"\t".join([b"id", *headings]) + b"\n")
+        for label, start in zip(labels, rng.choice(len(tabs) - len(headings), len(labels), replace=False), strict=True):
+            file.write(label + pool[tabs[start] : tabs[start + len(headings)]] + b"\n")
 
 
 def write_long_table(path: Path, row_count: int) -> None:
@@ -66,49 +68,39 @@ def write_long_table(path: Path, row_count: int) -> None:
                 file.write(f"S{sample}\tOID{assay:05}\tP{assay}\tOncology\tplate{sample // 88}\tPASS\t-1.5\t{value}\n")
 
 
-def measure_reader(reader: tuple[str, str], table: Path, sheet: Path, repeat_count: int) -> tuple[float, float]:
-    """Return the lowest CPU seconds and peak megabytes of `repeat_count` runs."""
-    command = [sys.executable, "-c", MEASURE.format(imports=reader[0], statement=reader[1]), table, sheet]
-    runs = [subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout.split() for _ in range(repeat_count)]
-    seconds, megabytes = np.array(runs, float).min(axis=0)
-    return seconds, megabytes
+def compare_readers(name: str, table: Path, shape: tuple[int, int], peer: tuple[str, str] | None) -> None:
+    """Print a row of the results, for the reader and its `peer`, if any."""
+    sheet = table.with_name("sheet.csv")
+    sheet.write_text("sample,class\n" + "".join(f"S{index},{'ab'[index % 2]}\n" for index in range(shape[0])))
+    results = []
+    for imports, statement in filter(None, (READ_DATASET, peer)):
+        command = [sys.executable, "-c", MEASURE.format(imports=imports, statement=statement), table, sheet]
+        results.append(list(map(float, subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout.split())))
+    (seconds, memory), *others = results
+    comparison = f"{others[0][0]:.1f} | {seconds / others[0][0]:.2f}" if others else " | "
+    print(f"| {name} | {shape[0]:,} × {shape[1]:,} | {seconds:.1f} | {comparison} | {memory:,.0f} |", flush=True)
 
 
 def main() -> None:
     """Print a Markdown table."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", choices=["wide", "long", "gzip"])
-    parser.add_argument("--scale", type=float, default=1, help="the fraction of the features to write")
-    parser.add_argument("--repeats", type=int, default=2)
-    args = parser.parse_args()
-    parts, feature_count = args.parts or ["wide", "long", "gzip"], int(FEATURE_COUNT * args.scale)
-    print("| Table | File, MB | Seconds | pandas, seconds | Time ratio | Memory, MB | pandas, MB | Memory / file |")
-    print("| --- |" + " ---: |" * 7)
+    parser.add_argument("parts", nargs="*", choices=["wide", "long", *LARGE_TABLES])
+    parts, shape = parser.parse_args().parts or ["wide", "long"], (SAMPLE_COUNT, FEATURE_COUNT)
+    print("| Table | Samples × features | Seconds | pandas | Ratio | Memory, MB |\n| --- |" + " ---: |" * 5)
     with tempfile.TemporaryDirectory() as directory:
-        sheet, plain, compressed = (Path(directory, name) for name in ("sheet.csv", "table.tsv", "table.tsv.gz"))
-        sheet.write_text("sample,class\n" + "".join(f"S{index},{'ab'[index % 2]}\n" for index in range(SAMPLE_COUNT)))
-
-        def compare_readers(name: str, table: Path, peer: tuple[str, str]) -> None:
-            (seconds, memory), (peer_seconds, peer_memory) = (
-                measure_reader(reader, table, sheet, args.repeats) for reader in (READ_DATASET, peer)
-            )
-            size = table.stat().st_size / 2**20
-            print(
-                f"| {name} | {size:.0f} | {seconds:.1f} | {peer_seconds:.1f} | {seconds / peer_seconds:.1f} | "
-                f"{memory:.0f} | {peer_memory:.0f} | {memory / size:.1f} |",
-                flush=True,
-            )
-
-        for kind in SIMULATORS if "wide" in parts else ():
-            write_wide_table(plain, kind, feature_count)
-            compare_readers(kind, plain, READ_CSV)
-        for kind in ("intensities", "counts", "sparse counts") if "gzip" in parts else ():
-            write_wide_table(compressed, kind, feature_count)
-            compare_readers(f"{kind}, gzip", compressed, READ_CSV)
-        for fraction in (0.1, 1) if "long" in parts else ():
-            row_count = int(LONG_ROW_COUNT * fraction * args.scale)
-            write_long_table(plain, row_count)
-            compare_readers(f"long, {row_count:,} rows", plain, READ_AND_PIVOT)
+        plain, compressed = Path(directory, "table.tsv"), Path(directory, "table.tsv.gz")
+        cases = [(kind, plain, shape, False) for kind in list(SIMULATORS)[:4]]
+        cases += [("intensities", compressed, shape, False), ("intensities", plain, shape, True)]
+        cases = cases if "wide" in parts else []
+        cases += [("proportions", plain, *entry) for part in parts for entry in LARGE_TABLES.get(part, ())]
+        for kind, path, table_shape, has_samples_in_rows in cases:
+            write_wide_table(path, kind, table_shape, has_samples_in_rows)
+            name = kind + ", gzip" * (path is compressed) + ", samples in rows" * has_samples_in_rows
+            # pandas holds the largest table in float64, twice.
+            compare_readers(name, path, table_shape, READ_CSV if np.prod(table_shape) < 5e8 else None)
+        if "long" in parts:
+            write_long_table(plain, LONG_ROW_COUNT)
+            compare_readers("long", plain, (SAMPLE_COUNT, LONG_ROW_COUNT // SAMPLE_COUNT), READ_AND_PIVOT)
 
 
 if __name__ == "__main__":

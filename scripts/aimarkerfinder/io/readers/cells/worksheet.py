@@ -29,7 +29,10 @@ class Frame:
     def from_data_frame(cls, table: "DataFrame") -> "Frame":
         """Wrap `table`. Its index becomes the first column, unless it is a sequence of unnamed row numbers."""
         if any(table.index.names) or table.index.dtype.kind not in "iu":
-            table = table.reset_index(names=[name or "" for name in table.index.names], allow_duplicates=True)
+            import pandas as pd
+
+            names = table.index.to_frame().set_axis([name or "" for name in table.index.names], axis=1)
+            table = pd.concat([part.reset_index(drop=True) for part in (names, table)], axis=1)
         header = [clean_text(format_cell(name)) for name in table.columns]
         return cls(header, len(table), lambda columns: table.iloc[:, columns.start : columns.stop])
 

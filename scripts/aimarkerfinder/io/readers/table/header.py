@@ -86,7 +86,7 @@ def find_table(worksheet: Worksheet, is_sheet: bool = False) -> Table:
             header=frame.header, format=found, above=[], first_rows=first_rows, rows=frame, is_complete=is_complete
         )
 
-    first_rows, rows = _read_ahead(iter(worksheet.rows))
+    first_rows, rows, _ = _read_ahead(iter(worksheet.rows))
     if not first_rows:
         raise InputError("the file is empty. Export the table again.")
     previews = [_preview_row(row) for row in first_rows[:PREVIEW_ROW_COUNT]]
@@ -105,7 +105,8 @@ def find_table(worksheet: Worksheet, is_sheet: bool = False) -> Table:
         header, above = _merge_description_block(header_row, above, label_column, found)
     check_name_length(max(header, key=len))
 
-    first_rows, rows = _read_ahead(row for row in rows if "#" not in row[1][:3] or not _is_comment(row, len(header)))
+    rows = (row for row in rows if "#" not in row[1][:3] or not _is_comment(row, len(header)))
+    first_rows, rows, is_complete = _read_ahead(rows)
     unnamed_column_count = int(_lacks_first_heading(header, first_rows[:PREVIEW_ROW_COUNT]))
     header = [""] * unnamed_column_count + header
     value_columns = find_preferred(found.values, header) if found.shape == "columns" else []
@@ -118,7 +119,7 @@ def find_table(worksheet: Worksheet, is_sheet: bool = False) -> Table:
         unnamed_column_count=unnamed_column_count,
         first_rows=first_rows,
         rows=_pad_rows(rows, len(header), 1 if _are_trimmed(first_rows, min_width) else min_width),
-        is_complete=len(first_rows) < MAX_LOOKAHEAD_ROW_COUNT,
+        is_complete=is_complete,
     )
 
 
@@ -127,13 +128,15 @@ def find_label_index(cells: Sequence[str]) -> int:
     return next((index for index, cell in enumerate(cells) if cell), 0)
 
 
-def _read_ahead(rows: Iterator[Row]) -> tuple[list[Row], Iterator[Row]]:
+def _read_ahead(rows: Iterator[Row]) -> tuple[list[Row], Iterator[Row], bool]:
+    """Return the first `rows`, all `rows`, and whether those are the same."""
     first_rows, length = [], 0
-    for row in itertools.islice(rows, MAX_LOOKAHEAD_ROW_COUNT):
+    for row in rows:
         first_rows.append(row)
-        if (length := length + len(row[1])) > MAX_LOOKAHEAD_LENGTH and len(first_rows) > MAX_ROWS_ABOVE_HEADER:
-            break
-    return first_rows, itertools.chain(first_rows, rows)
+        is_long = (length := length + len(row[1])) > MAX_LOOKAHEAD_LENGTH and len(first_rows) > MAX_ROWS_ABOVE_HEADER
+        if is_long or len(first_rows) == MAX_LOOKAHEAD_ROW_COUNT:
+            return first_rows, itertools.chain(first_rows, rows), False
+    return first_rows, iter(first_rows), True
 
 
 def _preview_row(row: Row) -> list[str]:

@@ -139,6 +139,7 @@ def _find_id_column(table: Table, grid: Grid, rows: list[int], role_columns: set
                 is_headed,
                 is_unique and has_text and column < 3,
                 column == 0 and (has_text or 2 * len(names) > len(rows)),
+                is_unique and has_text,
             )
     best = max(scores, key=scores.__getitem__, default=None)
     return best if best is not None and any(scores[best]) else None
