@@ -38,7 +38,7 @@ AWKWARD_CELLS += [
 
 
 def parse_in_blocks(cells, mark, text_columns=()):
-    with mock.patch.object(grid, "CELLS_PER_BLOCK", 12):
+    with mock.patch.multiple(grid, CELLS_PER_BLOCK=12, MIN_BULK_CELL_COUNT=0):
         return grid.parse_rows(enumerate(map("\t".join, cells)), len(cells[0]), text_columns, mark)
 
 

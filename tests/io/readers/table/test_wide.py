@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from table_builders import assert_matches_study, format_text, format_workbook, load_dataset, load_matrix, make_study
 
 from aimarkerfinder.exceptions import InputError
-from aimarkerfinder.io.readers.cells import limits, text
+from aimarkerfinder.io.readers.cells import grid, limits, text
 
 STUDY = make_study()
 TABLE, SHEET = builders.build_w4m(STUDY)
@@ -220,3 +220,32 @@ def test_text_is_decoded_exactly(tmp_path_factory, line, encoding):
     content = line.encode(encoding, errors="replace")
     path = builders.write_file(tmp_path_factory.getbasetemp() / "list.txt", content)
     assert text.read_lines(path) == [content.decode(encoding)]
+
+
+@pytest.mark.parametrize("template", ["{} ", "{:>24}"])
+@pytest.mark.parametrize("builder", [*builders.PLAIN_BUILDERS[:3], builders.build_long, builders.build_r_short_header])
+def test_spaces_may_separate_the_cells(tmp_path, builder, template):
+    table, sheet = (
+        rows and "".join("".join(map(template.format, row)) + "\n" for row in rows) for rows in builder(STUDY)
+    )
+    assert_matches_study(load_dataset(tmp_path, table, sheet)[0], STUDY)
+
+
+@pytest.mark.parametrize("builder", [*builders.PLAIN_BUILDERS[:3], builders.build_w4m])
+@pytest.mark.parametrize("saver", ["windows", "european", "gzip", "write.table"])
+def test_a_table_of_many_blocks_reads_as_one_block_does(tmp_path, monkeypatch, builder, saver):
+    monkeypatch.setattr(grid, "CELLS_PER_BLOCK", 100)
+    monkeypatch.setattr(grid, "MIN_BULK_CELL_COUNT", 300)
+    monkeypatch.setattr(text, "BLOCK_SIZE", 2000)
+    study = make_study(30, 40)._replace(sample_ids=[f"{row:04}" for row in range(30)], classes=["ND", "HFD"] * 15)
+    dataset, _ = load_dataset(tmp_path, *(rows and SAVERS[saver](rows) for rows in builder(study)))
+    assert_matches_study(dataset, study)
+    assert dataset.outcome.to_columns()["class"] == study.classes
+
+
+def test_a_table_past_a_limit_is_refused_after_its_first_block(tmp_path, monkeypatch):
+    monkeypatch.setitem(limits.LIMITS, "cells", 20_000)
+    monkeypatch.setattr(text, "BLOCK_SIZE", 2000)
+    content = format_text(builders.build_w4m(make_study(8, 5000))[0]).encode()
+    with pytest.raises(InputError, match="more than 20,000 cells"):
+        load_matrix(tmp_path, content[:30_000] + b"\0" + content[30_000:])

@@ -14,8 +14,10 @@ from aimarkerfinder.io.readers.cells.worksheet import Frame, Row, clean_text, fo
 from aimarkerfinder.io.readers.headings import NUMBER_LIKE_PATTERN
 from aimarkerfinder.utils.arrays import BoolArray, Float64Array, IntArray
 
-# A table of less than one block is parsed without Arrow, whose import would take longer.
-CELLS_PER_BLOCK = 2**18
+# A block's temporary arrays fit into the processor's cache.
+CELLS_PER_BLOCK = 2**16
+# So many cells are parsed without Arrow in less time than its import takes.
+MIN_BULK_CELL_COUNT = 2**19
 CELLS_PER_FRAME_BLOCK = 2**23
 DECIMAL_PREVIEW_CELL_COUNT = 2**12
 
@@ -24,8 +26,8 @@ DECIMAL_PREVIEW_CELL_COUNT = 2**12
 class CellTexts:
     """The text of some cells, in `blocks` of `block_length` rows.
 
-    A block is the position of each column whose text is held, and the cells of those columns by row. The first block
-    of a text file holds all columns.
+    A block is the position of each column whose text is held, and the cells of those columns by row. The first blocks
+    of a text file hold all columns.
     """
 
     blocks: list[tuple[dict[int, int], list[str]]]
@@ -109,29 +111,29 @@ def parse_rows(rows: Iterable[Row], width: int, text_columns: Collection[int], d
     block_length = 1 + CELLS_PER_BLOCK // width
     values, lines, blocks = np.empty((0, width)), list[int](), list[tuple[dict[int, int], list[str]]]()
     is_held = np.isin(np.arange(width), list(text_columns))
+    columns: Sequence[int]
     for batch in itertools.batched(rows, block_length, strict=False):
         numbers, texts = zip(*batch, strict=True)
-        if not blocks:
-            cells = (text := "\t".join(texts)).split("\t")
-            parser = NumberParser(cells[:DECIMAL_PREVIEW_CELL_COUNT] + cells[-DECIMAL_PREVIEW_CELL_COUNT:], decimal)
-            blocks.append(({column: column for column in range(width)}, cells))
-            last_row = parser.parse_cells(texts[-1])
-        if len(batch) < block_length and not lines:
+        if not lines or (len(lines) + len(batch)) * width <= MIN_BULK_CELL_COUNT:
+            columns, cells = range(width), (text := "\t".join(texts)).split("\t")
+            if not lines:
+                parser = NumberParser(cells[:DECIMAL_PREVIEW_CELL_COUNT] + cells[-DECIMAL_PREVIEW_CELL_COUNT:], decimal)
             block = parser.parse_cells(text).reshape(-1, width)
+            # A row of classes is text in all columns, and makes none of them a column of words.
+            is_text = block == TEXT
+            is_held |= is_text[2 * is_text.sum(axis=1) <= width].any(axis=0)
         else:
             from aimarkerfinder.io.readers.cells.bulk import CellBuffer
 
-            buffer, is_word = CellBuffer.from_rows(texts), np.tile(last_row == TEXT, len(batch))
-            block = buffer.parse_cells(parser, is_word, is_integer_valued(last_row)).reshape(-1, width)
-            last_row = block[-1]
-        if lines:
+            buffer, is_word = CellBuffer.from_rows(texts), np.tile(block[-1] == TEXT, len(batch))
+            block = buffer.parse_cells(parser, is_word, is_integer_valued(block[-1])).reshape(-1, width)
             # A column of words stays held, since a later block may have only `ND` or `None` in it.
             is_held |= (block == TEXT).any(axis=0)
-            columns = np.flatnonzero(is_held)
-            cells = buffer.take_cells((width * np.arange(len(batch))[:, None] + columns).ravel()).to_pylist()
-            blocks.append(({column: position for position, column in enumerate(columns.tolist())}, cells))
-        else:
-            is_held |= last_row == TEXT
+            columns = np.flatnonzero(is_held).tolist()
+            cells = buffer.take_cells(
+                (width * np.arange(len(batch))[:, None] + np.array(columns, int)).ravel()
+            ).to_pylist()
+        blocks.append(({column: position for position, column in enumerate(columns)}, cells))
         lines += numbers
         check_limits(rows=len(lines), cells=len(lines) * width)
         values = values.astype(choose_dtype(len(lines) * width), copy=False)

@@ -32,7 +32,7 @@ DECODING: dict[str, Any] = {
 DELIMITERS = "\t;,"
 PREVIEW_LINE_COUNT = 100
 MAX_LINES_PER_CELL = 20
-BLOCK_SIZE = 2**20
+BLOCK_SIZE = 2**18
 # A count that is extrapolated from the start of a file is multiplied by this, so that only a clear excess is refused.
 EXTRAPOLATION_FACTOR = 0.8
 
@@ -72,7 +72,7 @@ def _read_pipe(path: Path) -> bytes:
 
 def _read_blocks(path: Path, memory_limit: float) -> Iterator[list[str]]:
     """Yield blocks of whole lines. The limits are checked on the totals that the blocks so far predict."""
-    byte_count, line_count, cell_count, file_size = 0, 0, 0, path.stat().st_size
+    byte_count, line_count, cell_count, checked_count, file_size = 0, 0, 0, 0, path.stat().st_size
     with open_content(path) as stream:
         # A block of UTF-16 can't end at a newline byte.
         is_utf16 = stream.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
@@ -93,7 +93,8 @@ def _read_blocks(path: Path, memory_limit: float) -> Iterator[list[str]]:
             cell_count += len(lines) * max(map(lines[-1].count, DELIMITERS + " ")) if lines else 0
             factor = max(1, EXTRAPOLATION_FACTOR * file_size / getattr(stream, "fileobj", stream).tell())
             check_limits(bytes=factor * byte_count, lines=factor * line_count)
-            check_table_size(factor * cell_count, memory_limit, cell_count)
+            if cell_count > 2 * checked_count:
+                check_table_size(factor * cell_count, memory_limit, checked_count := cell_count)
             yield lines
 
 

@@ -95,7 +95,8 @@ def _find_descriptors(
     # In a table of scores, such headings are the features.
     if list(kinds.values()).count("ambiguous") > max(MIN_FEATURE_COUNT, min(count, MAX_COMPARED_COUNT) / 2):
         kinds = {column: kind for column, kind in kinds.items() if kind != "ambiguous"}
-    compared = values[:MAX_COMPARED_COUNT, :: 1 + count // MAX_COMPARED_COUNT].T
+    columns = [column for column in range(0, count, 1 + count // MAX_COMPARED_COUNT) if column not in kinds]
+    compared = values[:MAX_COMPARED_COUNT, columns].T
     are_integers = [is_integer_valued(cells) for cells in compared if _is_informative(cells)]
     integer_proportion = np.mean(are_integers) if len(are_integers) >= MIN_FEATURE_COUNT else np.nan
 
