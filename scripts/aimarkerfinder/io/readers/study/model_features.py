@@ -11,7 +11,7 @@ from aimarkerfinder.io.cohort_table import LAYER_SEPARATOR
 from aimarkerfinder.io.readers.study.identities import FeatureMatcher
 from aimarkerfinder.io.readers.study.layers import Layer
 from aimarkerfinder.io.readers.study.source import Source
-from aimarkerfinder.utils.arrays import IntArray
+from aimarkerfinder.utils.arrays import Float64Array, IntArray
 from aimarkerfinder.utils.formatting import format_names
 
 
@@ -24,52 +24,36 @@ def extract_model_features(
         for layer, annotations in zip(source.layers, source.read_annotations()[1], strict=True)
     ]
     layer_names = {name: _get_layer_name(name, source, model) for name in feature_ids}
-    blocks, absent_samples, unused_indices = [], {}, list(range(len(matchers)))
+    blocks: list[tuple[list[str], Float64Array]] = []
+    absent_samples, used_indices = dict[str, list[str]](), set[int]()
     for layer_name in dict.fromkeys(layer_names.values()):
         ids = [name for name in feature_ids if layer_names[name] == layer_name]
-        index, prefix = _find_layer(source, layer_name, ids, matchers, unused_indices)
+        markers = [name for name in ids if name in required_ids]
+        # Layers may have the same feature names, so one table never stands for two of them.
+        candidates = {index: matcher for index, matcher in enumerate(matchers) if index not in used_indices}
+        index, prefix = _find_layer(source, layer_name, ids, candidates, model)
         if index is None:
-            markers = [name for name in ids if name in required_ids]
-            if markers and not source.options.layer_names:
-                source.log.ask(
-                    "layers",
-                    f"No table has the layer '{layer_name}', with the markers {format_names(markers)}. Was it measured "
-                    f"for these samples? If so, add its table ({mark_option('table')}); if not, name the layers that "
-                    f"you have ({mark_option('layer_names')}), as in the model: {format_names(model.data_kinds)}.",
-                    "layer_names",
-                )
+            _ask_about_layer(source, layer_name, markers, model)
             blocks.append((markers, np.full((len(rows), len(markers)), np.nan)))
             absent_samples[layer_name] = source.get_names(rows)
             continue
-        layer = source.layers[index]
+        layer, matrix = source.layers[index], source.layers[index].matrix
         if prefix:
-            # Layers may have the same feature names, so one table never stands for two of them.
-            unused_indices.remove(index)
+            used_indices.add(index)
             source.log.decide("layer", f"'{layer_name}'", layer.source, "layer_names")
-        is_sparse = layer_name in model.sparse_layers and (
-            layer.matrix.is_single_sample or layer.matrix.format.absent_is_zero
-        )
         with prefix_errors(layer.source):
-            columns = _match_features(
-                source, layer, matchers[index], {name.removeprefix(prefix): name for name in ids}, required_ids, model
-            )
-            if (absent := [name for name in ids if name in required_ids and name not in columns]) and not (
-                is_sparse and columns
-            ):
-                raise InputError(
-                    f"the table lacks the feature(s) {format_names(absent, 20)}. Add them under these names."
-                )
+            columns = _match_features(source, layer, matchers[index], prefix, ids, markers, model)
+            is_sparse = layer_name in model.sparse_layers and (matrix.is_single_sample or matrix.format.absent_is_zero)
+            absent = format_names((name for name in markers if name not in columns), 20)
+            if absent and not (is_sparse and columns):
+                raise InputError(f"the table lacks the feature(s) {absent}. Add them under these names.")
         is_zero_missing = _is_zero_missing(source, layer, layer_name, model)
-        indices, is_measured = (
-            np.array(list(columns.values()), dtype=np.int64),
-            layer.find_measured_samples(is_zero_missing)[rows],
-        )
+        is_measured = layer.find_measured_samples(is_zero_missing)[rows]
+        indices = np.array(list(columns.values()), dtype=np.int64)
         layer.require_numbers(values := layer.extract_values(rows, indices, is_zero_missing), rows, indices)
         blocks.append((list(columns), values))
         if is_sparse and (undetected := [name for name in ids if name not in columns]):
-            source.log.decide(
-                "absent features", f"{len(undetected)} read as zero", "the tables list only those detected"
-            )
+            source.log.decide("absent features", "read as zero", "the tables list only those that were detected")
             blocks.append((undetected, np.outer(np.where(is_measured, 0.0, np.nan), np.ones(len(undetected)))))
         absent_samples[layer_name] = source.get_names(rows[~is_measured])
     for layer_name, names in absent_samples.items():
@@ -96,17 +80,28 @@ def _get_layer_name(feature_id: str, source: Source, model: Provenance) -> str:
     return name if separator and (name in model.data_kinds or source.layers[0].name) else UNNAMED_LAYER
 
 
+def _ask_about_layer(source: Source, layer_name: str, markers: list[str], model: Provenance) -> None:
+    if markers and not source.options.layer_names:
+        source.log.ask(
+            "layers",
+            f"No table has the layer '{layer_name}', with the markers {format_names(markers)}. Was it measured for "
+            f"these samples? If so, add its table ({mark_option('table')}); if not, name the layers that you have "
+            f"({mark_option('layer_names')}), as in the model: {format_names(model.data_kinds)}.",
+            "layer_names",
+        )
+
+
 def _find_layer(
-    source: Source, layer_name: str, feature_ids: list[str], matchers: list[FeatureMatcher], indices: list[int]
+    source: Source, layer_name: str, feature_ids: list[str], matchers: dict[int, FeatureMatcher], model: Provenance
 ) -> tuple[int | None, str]:
-    """Return which of `indices` is the model's `layer_name` among the new layers, and the prefix that its ids lack."""
-    names = [layer.name for layer in source.layers]
-    named_indices = [index for index in indices if layer_name and names[index] == layer_name]
+    """Return the key in `matchers` of the new layer that is the model's `layer_name`, and the prefix its ids lack."""
+    names = {index: source.layers[index].name for index in matchers}
+    named_indices = [index for index, name in names.items() if name and name == layer_name]
+    other_indices = [index for index, name in names.items() if not name or name not in model.data_kinds]
     counts = {
         (index, prefix): len(matchers[index].match_names([name.removeprefix(prefix) for name in feature_ids]))
-        for index in named_indices or indices
+        for index in named_indices or other_indices
         for prefix in dict.fromkeys([layer_name and layer_name + LAYER_SEPARATOR, ""])
-        if named_indices or not layer_name or names[index] not in source.options.layer_names or len(names) > 1
     }
     max_count = max(counts.values(), default=0)
     best = [key for key, count in counts.items() if count == max_count]
@@ -115,34 +110,31 @@ def _find_layer(
             f"the tables {format_names(sorted(alternatives))} each have the features of the layer '{layer_name}'. "
             f"Name each table's layer as in the model ({mark_option('layer_names')})."
         )
-    return best[0] if max_count or named_indices or not layer_name else (None, "")
+    return best[0] if best and (max_count or named_indices or not layer_name) else (None, "")
 
 
 def _match_features(
     source: Source,
     layer: Layer,
     matcher: FeatureMatcher,
-    ids: dict[str, str],
-    required_ids: Collection[str],
+    prefix: str,
+    ids: list[str],
+    markers: list[str],
     model: Provenance,
 ) -> dict[str, int]:
-    """Return the column in `layer` of each feature that it has. `ids` maps its names there to the model's."""
-    markers = [key for key, name in ids.items() if name in required_ids]
+    """Return the column of each of the model's `ids` that `layer` has without `prefix`. They include `markers`."""
+    names, stored = {name.removeprefix(prefix): name for name in ids}, model.feature_identities
+    marker_keys = dict.fromkeys(name.removeprefix(prefix) for name in markers)
     if source.options.trust_names:
-        matches = matcher.match_names(list(ids))
+        matches = matcher.match_names(list(names))
     else:
-        identities = {
-            key: model.feature_identities[name] for key, name in ids.items() if name in model.feature_identities
-        }
-        matches = matcher.match_identities(
-            markers, [key for key, name in ids.items() if name not in required_ids], identities
-        )
-    pairs = ((key, layer.matrix.feature_ids[matches[key]]) for key in markers if key in matches)
+        identities = {key: stored[name] for key, name in names.items() if name in stored}
+        other_keys = [key for key in names if key not in marker_keys]
+        matches = matcher.match_identities(list(marker_keys), other_keys, identities)
+    pairs = ((key, layer.matrix.feature_ids[matches[key]]) for key in marker_keys if key in matches)
     if renamed := format_names(f"{key} = {name}" for key, name in pairs if key.casefold() != name.casefold()):
-        source.log.decide(
-            "renamed markers", renamed, "matched by their annotations, or without the version", "trust_names"
-        )
-    return {ids[key]: column for key, column in matches.items()}
+        source.log.decide("renamed markers", renamed, "matched by annotations, or without the version", "trust_names")
+    return {names[key]: column for key, column in matches.items()}
 
 
 def _is_zero_missing(source: Source, layer: Layer, layer_name: str, model: Provenance) -> bool:

@@ -58,10 +58,8 @@ def find_named_columns(source: Source) -> dict[str, str]:
         if (name := getattr(source.options, option))
         and not (option in DESIGN_OPTIONS and name in DESIGN_SEARCH_VALUES and not find_field(name, source.fields))
     }
-    if (
-        len(get_outcome_kinds([*columns, *["class"] * bool(source.options.classes), *["time"] * ("start" in columns)]))
-        > 1
-    ):
+    implied_roles = {"class": source.options.classes, "time": "start" in columns}
+    if len(get_outcome_kinds([*columns, *filter(implied_roles.get, implied_roles)])) > 1:
         raise InputError(
             f"the options name several outcomes. Give either classes ({mark_option('class_column')}), or a number "
             f"({mark_option('outcome_column')}), or a time and an event ({mark_option('time_column')})."
@@ -136,9 +134,9 @@ def _infer_outcome_columns(source: Source, fields: Fields, named_columns: dict[s
         source.log.ask("outcome", f"What should the markers predict? Set {'; or '.join(answers)}.", setting)
         # All further questions depend on the answer.
         source.log.require_answers()
-    sheet_remedy = "" if source.join else f"Give a sample sheet ({mark_option('samples')}). Or: "
+    remedy = "Name" if source.join else f"Give a sample sheet ({mark_option('samples')}), or name"
     raise InputError(
-        f"no classes were found. {sheet_remedy}Name the column or row that has them ({mark_option('class_column')}) or "
+        f"no classes were found. {remedy} the column or row that has them ({mark_option('class_column')}) or "
         f"that has a number to predict ({mark_option('outcome_column')})"
         + (f", from {format_names(fields, 20)}" if fields else "")
         + f". The samples were taken to be {format_names(source.sample_ids, 3)}; if they are not, say whether they "
@@ -198,14 +196,14 @@ def _could_be_classes(cells: list[str]) -> bool:
 def _require_field(source: Source, name: str, option: str) -> str:
     if (heading := find_field(name, source.fields)) is not None:
         return heading
-    remedies = [f"Use one of these ({mark_option(option)}): {format_names(source.fields, 20)}."] * bool(source.fields)
+    remedies = (
+        [f"Use one of these ({mark_option(option)}): {format_names(source.fields, 20)}."] if source.fields else []
+    )
+    # Galaxy shows the first option that the message marks, so the likeliest remedy comes first.
     if not source.join and get_outcome_kinds(source.fields) and option in OUTCOME_OPTIONS:
-        remedies.insert(
-            0, f"If this is the cohort table of an earlier run, choose your own file ({mark_option('table')})."
-        )
+        remedy = f"If this is the cohort table of an earlier run, choose your own file ({mark_option('table')})."
+        remedies = [remedy, *remedies]
     elif not source.join:
-        remedies.insert(
-            len(remedies) * bool(list_likely_classes(source.fields)),
-            f"If a sample sheet has it, give that ({mark_option('samples')}).",
-        )
+        remedy = f"If a sample sheet has it, give that ({mark_option('samples')})."
+        remedies = [*remedies, remedy] if list_likely_classes(source.fields) else [remedy, *remedies]
     raise InputError(f"there is no column '{name}'. {' '.join(remedies)}")
