@@ -90,7 +90,9 @@ def test_the_blocks_are_the_unscreened_training_set(enable_screen):
 
 def test_counts_are_normalized_by_the_total_of_all_features(enable_screen):
     enable_screen()
-    dataset = draw_counts(5, 2, 3, feature_count=2500)
+    dataset = draw_counts(5, 2, 3, feature_count=5000)
+    # Whole blocks have no usable feature.
+    dataset.values[:, 3000:] = 0
     result = fit_pipeline(dataset, DEFAULTS, select_only=True)
     totals = dataset.sort().values.sum(axis=1)
     assert result.training_set.size_factors[:, 0] == pytest.approx(totals / np.median(totals), rel=0.05)

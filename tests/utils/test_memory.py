@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from math import inf
 from types import SimpleNamespace
 
@@ -46,3 +48,12 @@ def test_workers_share_what_the_job_has_left():
     assert memory.plan_workers(4, 1000 * MB, 3000 * MB, "a fold") == (2, 1750 * MB)
     with pytest.raises(InputError, match="a fold needs about 1,000 MB of memory, and 700 MB are left"):
         memory.plan_workers(4, 1000 * MB, 1200 * MB, "a fold")
+
+
+def test_the_limit_of_the_address_space_counts():
+    script = (
+        "import psutil, resource; from aimarkerfinder.utils.memory import get_available_memory;"
+        f"resource.setrlimit(resource.RLIMIT_AS, (psutil.Process().memory_info().vms + {50 * MB},) * 2);"
+        "print(get_available_memory())"
+    )
+    assert float(subprocess.check_output([sys.executable, "-c", script])) == pytest.approx(50 * MB, rel=0.1)

@@ -6,10 +6,12 @@ import numpy as np
 import pytest
 from helpers import create_dataset
 
+from aimarkerfinder.config import DEFAULTS
 from aimarkerfinder.data import StudyDesign
 from aimarkerfinder.exceptions import InputError
 from aimarkerfinder.outcomes import ContinuousOutcome, SurvivalOutcome
 from aimarkerfinder.simulation import simulate, simulate_survival
+from aimarkerfinder.validation.splits import plan_jobs
 
 ROWS = np.arange(24)
 VALUES = simulate(24, 12, 2, 3).values
@@ -72,3 +74,21 @@ def test_a_subject_in_two_sites_is_held_out_with_both(validate):
         for values in (dataset.values, changed)
     ]
     assert risks[0].tolist() == pytest.approx(risks[1].tolist())
+
+
+@pytest.mark.parametrize(
+    ("case_count", "control_count", "repeats", "expected"),
+    [(100, 100, 0, 3), (200, 200, 0, 1), (30, 470, 0, 3), (200, 200, 3, 3)],
+)
+def test_only_a_large_study_is_validated_once_by_default(case_count, control_count, repeats, expected):
+    classes = np.repeat([0, 1], [control_count, case_count])
+    dataset = create_dataset(np.arange(len(classes))[:, None], classes)
+    assert len(plan_jobs(dataset, DEFAULTS.override(repeats=repeats))) == 5 * expected
+
+
+@pytest.mark.parametrize("present_count", [4, 8, 18])
+def test_a_layer_that_few_samples_have_is_validated(validate, present_count):
+    values = VALUES.copy()
+    values[present_count:, 1::2] = np.nan
+    results = validate(create_dataset(values, ROWS % 2, layers=LAYERS), baselines="usual")
+    assert len(results.held_out.query("model == 'formula'")) == len(ROWS)

@@ -11,13 +11,8 @@ from aimarkerfinder.data.dataset import DatasetView
 from aimarkerfinder.exceptions import InputError
 from aimarkerfinder.pipeline.screening import count_fitted_features, sample_columns, screen_table
 from aimarkerfinder.pipeline.training_set import TrainingSet, assemble_layers, merge_dropped_features
-from aimarkerfinder.preprocessing.fitting import (
-    fit_covariate_layer,
-    fit_layer,
-)
-from aimarkerfinder.preprocessing.inclusion import (
-    resolve_included_names,
-)
+from aimarkerfinder.preprocessing.fitting import fit_covariate_layer, fit_layer
+from aimarkerfinder.preprocessing.inclusion import resolve_included_names
 from aimarkerfinder.preprocessing.preprocessor import Preprocessor
 from aimarkerfinder.utils.threads import limit_threads
 

@@ -42,7 +42,7 @@ def review_preprocessing(
         "analysing this table",
     )
     try:
-        require_trainable(dataset)
+        _require_trainable(dataset)
         training_set = build_training_set(dataset, settings)
         _require_usable_inclusions(dataset, training_set, settings.augment.include)
     except InputError:
@@ -55,7 +55,7 @@ def review_preprocessing(
     return training_set
 
 
-def require_trainable(dataset: Dataset) -> None:
+def _require_trainable(dataset: Dataset) -> None:
     """Raise `InputError` if the whole cohort has too few subjects, or a confounder determines its outcome."""
     dataset = dataset.sort()
     dataset.get_outcome().require_enough_subjects(dataset.structure.first_replicates)

@@ -12,16 +12,8 @@ from aimarkerfinder.data import Dataset
 from aimarkerfinder.data.dataset import DatasetView
 from aimarkerfinder.preprocessing.common_factor import UncorrectedFactor
 from aimarkerfinder.preprocessing.depth_effects import equalize_depths
-from aimarkerfinder.preprocessing.fitting import (
-    FittedLayer,
-    NormalizedBlock,
-    normalize_block,
-    restrict_layer,
-)
-from aimarkerfinder.preprocessing.inclusion import (
-    COVARIATE_LAYER,
-    decode_covariate,
-)
+from aimarkerfinder.preprocessing.fitting import FittedLayer, NormalizedBlock, normalize_block, restrict_layer
+from aimarkerfinder.preprocessing.inclusion import COVARIATE_LAYER, decode_covariate
 from aimarkerfinder.preprocessing.preprocessor import Preprocessor, merge_scalers
 from aimarkerfinder.preprocessing.scaled_data import OmittedFeatures, ScaledData
 from aimarkerfinder.preprocessing.scaling import Scaler, fit_scaler
