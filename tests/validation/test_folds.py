@@ -11,6 +11,7 @@ from aimarkerfinder.data import StudyDesign
 from aimarkerfinder.exceptions import InputError
 from aimarkerfinder.outcomes import ContinuousOutcome, SurvivalOutcome
 from aimarkerfinder.simulation import simulate, simulate_survival
+from aimarkerfinder.validation.results import LAYER_PREFIX
 from aimarkerfinder.validation.splits import plan_jobs
 
 ROWS = np.arange(24)
@@ -51,7 +52,7 @@ def test_every_table_is_computed(validate, name):
     assert np.isfinite(table[["value", "low", "high"]]).all(axis=None)
     assert table.value.between(table.low - 1e-9, table.high + 1e-9).all()
     assert len(results.held_out.query("model == 'lasso'")) == len(dataset.sample_ids)
-    assert len(results.layers) == len(set(dataset.feature_layers or ()))
+    assert sum(name.startswith(LAYER_PREFIX) for name in results.models) == len(set(dataset.feature_layers or ()))
     assert len(results.sizes)
     assert any(len(curve) for curve in vars(results.diagnostics).values())
 
