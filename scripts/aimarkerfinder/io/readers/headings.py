@@ -40,7 +40,7 @@ ANNOTATION_PATTERN = (
     r"(row |average |mean )?(m[/.]?z|rt|ri|retention[ _]?(time|index)|mass|ccs)(med|min|max)?"
     r"([\W_]{0,2}(min|s|sec|da)\W?)?"
     r"|(gene|exon|transcript|effective|sequence)?[ _]?length|chr(om(osome)?)?|start|end|strand|n?peaks|charge"
-    r"|p[ _-]?val(ue)?|padj|fdr|log2?[ _]?fc|mapinfo|pos(ition)?"
+    r"|p[ _-]?val(ue)?|padj|fdr|log2?[ _]?fc|mapinfo|position"
     r"|(entrez([ _]gene)?|pubchem|tax|ncbi[ _]tax|gene)[ _]?c?id|idx|index|no\.?|#"
 )
 # Headings that name the quantity of a column of values, the most preferred first. A unit may follow in brackets.

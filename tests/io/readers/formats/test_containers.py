@@ -98,6 +98,11 @@ def test_single_cells_are_pooled_by_sample_or_raise_a_question(tmp_path, cell_co
     assert len(load_matrix(tmp_path, content, subject_column="none")[0].sample_ids) == cell_count
 
 
+def test_a_bulk_anndata_with_few_runs_raises_no_question(tmp_path):
+    samples = pd.DataFrame({"run": np.arange(400) % 5, "donor": "living"}, index=[f"s{row}" for row in range(400)])
+    assert load_matrix(tmp_path, anndata.AnnData(np.ones((400, 3)), samples))[0].values.shape == (400, 3)
+
+
 def format_biom(version):
     taxa, samples = [{"taxonomy": ["k__Bacteria", f"p__{i}"]} for i in range(5)], [{"group": c} for c in STUDY.classes]
     table = biom.Table(STUDY.values.round().T, STUDY.feature_ids, STUDY.sample_ids, taxa, samples)

@@ -68,7 +68,7 @@ def test_an_ambiguous_heading_is_left_out_if_the_values_agree(tmp_path, kind, co
     ("heading", "cells"),
     [
         *((name, DECIMALS) for name in ("Tumor necrosis factor alpha", "Tumor protein p53", "Prothrombin time")),
-        *((name, DECIMALS) for name in ("AGE", "EFS", "KIT", "Gleason score", "Variance")),
+        *((name, DECIMALS) for name in ("AGE", "EFS", "KIT", "Gleason score", "Variance", "UNKNOWN")),
         ("Glucose", 2 * AGES),
         ("rs429358", STAGES % 3),
     ],

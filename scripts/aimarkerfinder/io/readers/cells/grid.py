@@ -19,7 +19,8 @@ CELLS_PER_BLOCK = 2**16
 # So many cells are parsed without Arrow in less time than its import takes.
 MIN_BULK_CELL_COUNT = 2**19
 CELLS_PER_FRAME_BLOCK = 2**23
-DECIMAL_PREVIEW_CELL_COUNT = 2**12
+# The rows and the cells from which the decimal mark is inferred.
+MIN_PREVIEW_ROW_COUNT, MAX_PREVIEW_CELL_COUNT = 8, 2**13
 
 
 @dataclass(frozen=True)
@@ -112,12 +113,15 @@ def parse_rows(rows: Iterable[Row], width: int, text_columns: Collection[int], d
     values, lines, blocks = np.empty((0, width)), list[int](), list[tuple[dict[int, int], list[str]]]()
     is_held = np.isin(np.arange(width), list(text_columns))
     columns: Sequence[int]
-    for batch in itertools.batched(rows, block_length, strict=False):
+    rows = iter(rows)
+    first_rows = list(itertools.islice(rows, max(block_length, MIN_PREVIEW_ROW_COUNT)))
+    first_cells = (cell for _, text in first_rows for cell in text.split("\t", CELLS_PER_BLOCK)[:CELLS_PER_BLOCK])
+    marked_cells = (cell for cell in first_cells if "." in cell or "," in cell)
+    parser = NumberParser(itertools.islice(marked_cells, MAX_PREVIEW_CELL_COUNT), decimal)
+    for batch in itertools.batched(itertools.chain(first_rows, rows), block_length, strict=False):
         numbers, texts = zip(*batch, strict=True)
         if not lines or (len(lines) + len(batch)) * width <= MIN_BULK_CELL_COUNT:
             columns, cells = range(width), (text := "\t".join(texts)).split("\t")
-            if not lines:
-                parser = NumberParser(cells[:DECIMAL_PREVIEW_CELL_COUNT] + cells[-DECIMAL_PREVIEW_CELL_COUNT:], decimal)
             block = parser.parse_cells(text).reshape(-1, width)
             # A row of classes is text in all columns, and makes none of them a column of words.
             is_text = block == TEXT
@@ -130,9 +134,8 @@ def parse_rows(rows: Iterable[Row], width: int, text_columns: Collection[int], d
             # A column of words stays held, since a later block may have only `ND` or `None` in it.
             is_held |= (block == TEXT).any(axis=0)
             columns = np.flatnonzero(is_held).tolist()
-            cells = buffer.take_cells(
-                (width * np.arange(len(batch))[:, None] + np.array(columns, int)).ravel()
-            ).to_pylist()
+            indices = width * np.arange(len(batch))[:, None] + np.flatnonzero(is_held)
+            cells = buffer.take_cells(indices.ravel()).to_pylist()
         blocks.append(({column: position for position, column in enumerate(columns)}, cells))
         lines += numbers
         check_limits(rows=len(lines), cells=len(lines) * width)

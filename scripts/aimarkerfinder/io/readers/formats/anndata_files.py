@@ -13,7 +13,7 @@ from aimarkerfinder.io.readers.cells.limits import check_table_size
 from aimarkerfinder.io.readers.cells.numbers import is_integer_valued
 from aimarkerfinder.io.readers.formats.base import Container, Format
 from aimarkerfinder.io.readers.formats.registry import HDF5_SIGNATURE, explain_library_errors
-from aimarkerfinder.io.readers.headings import find_matches, find_sample_headings
+from aimarkerfinder.io.readers.headings import find_matches, find_sample_headings, matches_pattern
 from aimarkerfinder.io.readers.names import find_heading
 from aimarkerfinder.io.readers.options import NO_COLUMN, ReaderOptions
 from aimarkerfinder.utils.formatting import format_names
@@ -24,6 +24,8 @@ BARCODE_PATTERN = r".*(?-i:[ACGT]{12}).*"
 CELL_HEADING_PATTERN = r"n_genes(_by_counts)?|n(Count|Feature)_\w+|leiden.*|louvain.*|seurat_clusters|.*doublet.*"
 # More rows than this for each sample or subject, on average, are cells and no replicates.
 MAX_REPLICATE_COUNT = 50
+# A column with fewer levels may be a category, such as the type of donor.
+MIN_SAMPLE_COUNT = 4
 CELLS_PER_BLOCK = 2**23
 
 
@@ -82,8 +84,9 @@ def _find_pooling_column(samples: Any, options: ReaderOptions, log: DecisionLog)
     if options.sample_column and (index := find_heading(options.sample_column, headings)) is not None:
         return None if samples.iloc[:, index].is_unique else samples.columns[index]
     keys = [headings[index] for index in find_sample_headings(headings)]
+    keys = [key for key in keys if not matches_pattern("(run|file|replicate).*", key)]
     has_barcodes = 2 * len(find_matches(BARCODE_PATTERN, names := list(map(str, samples.index[:100])))) > len(names)
-    has_many_rows = any(1 < samples[key].nunique() < len(samples) / MAX_REPLICATE_COUNT for key in keys)
+    has_many_rows = any(MIN_SAMPLE_COUNT <= samples[key].nunique() < len(samples) / MAX_REPLICATE_COUNT for key in keys)
     if (
         has_barcodes or has_many_rows or find_matches(CELL_HEADING_PATTERN, headings)
     ) and options.subject_column != NO_COLUMN:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 # A text cell for each sample or for each feature, by heading.
 type Fields = dict[str, list[str]]
 
+UNASSIGNED_REASON = "rows of what was not assigned to a feature"
 TRUE_PATTERN = r"true|\+|x"
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from aimarkerfinder.io.readers.cells.worksheet import Row, join_cells, split_row
-from aimarkerfinder.io.readers.formats.base import Format, Section
+from aimarkerfinder.io.readers.formats.base import UNASSIGNED_REASON, Format, Section
 from aimarkerfinder.io.readers.headings import find_matches
 from aimarkerfinder.io.readers.options import RANKS
 from aimarkerfinder.utils.arrays import Float64Array
@@ -28,6 +28,10 @@ class TaxonomicFormat(Format):
         """Return whether the signature, if any, and `first_cell`, if any, match."""
         has_clade = self.first_cell is None or bool(find_matches(self.first_cell, first_cells))
         return has_clade and all(find_matches(pattern, header) for pattern in self.signature)
+
+    def find_aggregates(self, names: list[str], values: Float64Array) -> dict[int, str]:
+        """Return the rows for the reads of no clade."""
+        return dict.fromkeys(find_matches("unknown|unclassified", names), UNASSIGNED_REASON)
 
     def get_ranks(self, names: list[str]) -> list[str]:
         """Return the rank of the last clade of each lineage."""

@@ -56,7 +56,9 @@ class Key:
         # The later columns are part of a name only where the first repeats.
         counts = Counter(parts[0])
         return cls(
-            indices[codes], first_rows, [" ".join(p) if counts[p[0]] > 1 else p[0] for p in zip(*parts, strict=True)]
+            indices[codes],
+            first_rows,
+            [" ".join(cells) if counts[cells[0]] > 1 else cells[0] for cells in zip(*parts, strict=True)],
         )
 
     def summarize_column(self, codes: IntArray, labels: list[str]) -> tuple[list[str], BoolArray]:

@@ -78,7 +78,10 @@ def _infer_long_columns(
     are_keys_known = bool(samples and features)
     if sum(map(bool, (samples, features, values))) < 2 or (not are_keys_known and len(fractional) > 1):
         return None
-    if not values and len(values := fractional or [c for c in numeric if c not in samples + features]) != 1:
+    if (
+        not values
+        and len(values := fractional or [column for column in numeric if column not in samples + features]) != 1
+    ):
         return None
     for sample, feature in itertools.product(samples or texts, features or texts):
         sample_count, feature_count = len(set(columns[sample])), len(set(columns[feature]))

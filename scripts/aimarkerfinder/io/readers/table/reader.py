@@ -21,7 +21,7 @@ from aimarkerfinder.io.readers.cells import (
 )
 from aimarkerfinder.io.readers.cells.numbers import TEXT, NumberParser
 from aimarkerfinder.io.readers.cells.worksheet import format_column
-from aimarkerfinder.io.readers.formats.base import PLAIN, Container
+from aimarkerfinder.io.readers.formats.base import PLAIN, UNASSIGNED_REASON, Container
 from aimarkerfinder.io.readers.formats.registry import find_container, list_formats
 from aimarkerfinder.io.readers.headings import SAMPLE_PATTERN, find_matches, find_preferred, matches_pattern
 from aimarkerfinder.io.readers.names import find_heading, make_unique
@@ -43,7 +43,7 @@ MIN_NUMBER_COUNT_RATIO = 4
 SUMMARY_REASON = "totals, means and other summaries"
 # Rows that count what a program could not assign to any feature. This pattern is case-sensitive.
 UNASSIGNED_PATTERN = re.compile(
-    r"(READS_)?UN(MAPPED|CLASSIFIED|INTEGRATED|GROUPED|KNOWN)(\|.*)?|N_(unmapped|multimapping|noFeature|ambiguous)"
+    r"(READS_)?UN(MAPPED|CLASSIFIED|INTEGRATED|GROUPED)(\|.*)?|N_(unmapped|multimapping|noFeature|ambiguous)"
     r"|(__)?(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)"
 )
 
@@ -97,7 +97,9 @@ def harmonize_matrices(matrices: Sequence[Matrix], options: ReaderOptions, log: 
     for indices in groups.values():
         single = [index for index in indices if matrices[index].is_single_sample]
         if several := [matrices[index] for index in single if len(matrices[index].sample_ids) > 1]:
-            column = several[0].format.choose_quantity(np.array([np.nansum(m.values, axis=1) for m in several]))
+            column = several[0].format.choose_quantity(
+                np.array([np.nansum(matrix.values, axis=1) for matrix in several])
+            )
             log.decide(
                 "values", f"{several[0].sample_locations[column]} of each file", "it fits the reads of all files"
             )
@@ -226,7 +228,7 @@ def _drop_non_features(matrix: Matrix, request: Request) -> Matrix:
                     find_matches(cell_pattern, cells), "features flagged as contaminants, decoys or controls"
                 )
     unassigned = (index for index, match in enumerate(map(UNASSIGNED_PATTERN.fullmatch, names)) if match)
-    reasons |= dict.fromkeys(unassigned, "rows of what was not assigned to a feature")
+    reasons |= dict.fromkeys(unassigned, UNASSIGNED_REASON)
     if not found.absent_is_zero and len(summaries := find_summaries(matrix.values.T, names)) < len(names):
         reasons = dict.fromkeys(summaries, SUMMARY_REASON) | reasons
     reasons = {index: reason for index, reason in sorted(reasons.items()) if names[index] not in request.kept_names}

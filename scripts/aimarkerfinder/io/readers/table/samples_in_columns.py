@@ -54,7 +54,9 @@ def read_samples_in_columns(table: Table, grid: Grid, request: Request) -> Matri
     columns = list(names)
     check_limits(samples=len(columns), features=len(grid.lines))
     other_columns = [column for column in list_others(len(header), columns) if header[column]]
-    log.leave_out("columns that hold no sample's values", (header[c] for c in other_columns if c != id_column))
+    log.leave_out(
+        "columns that hold no sample's values", (header[column] for column in other_columns if column != id_column)
+    )
     log.decide("feature names", describe_column(header[id_column]), setting="feature_column")
 
     id_cells = grid.first_column if id_column == 0 else grid.get_column(id_column)
@@ -93,7 +95,7 @@ def read_samples_in_columns(table: Table, grid: Grid, request: Request) -> Matri
             texts.get_cell(rows[feature], columns[sample]),
         ),
         format=table.format,
-        is_single_sample=len(columns) == 1 or not any(sample_ids),
+        is_single_sample=len(columns) == 1 or (bool(table.format.values) and not any(sample_ids)),
     )
 
 
@@ -103,9 +105,9 @@ def _find_id_column(table: Table, grid: Grid, request: Request) -> int:
         return require_column(request.options.feature_column, header, "feature_column")
     first_values = grid.values[~grid.is_text_row, 0]
     if candidates := find_preferred(table.format.feature_ids, header):
-        # A few rows without a name don't disqualify a column, and neither do rows without values.
         if len(candidates) == 1:
             return candidates[0]
+        # A few rows without a name don't disqualify a column, and neither do rows without values.
         rows = [row for row in np.flatnonzero(~grid.is_text_row) if np.isfinite(grid.values[row, 1:]).any()]
         unnamed_counts = [sum(is_missing(cells[row]) for row in rows) for cells in map(grid.get_column, candidates)]
         return candidates[int(np.argmin(np.array(unnamed_counts) // max(2, len(rows) // 100)))]
@@ -115,7 +117,9 @@ def _find_id_column(table: Table, grid: Grid, request: Request) -> int:
         return next(iter(find_matches(f"{FEATURE_PATTERN}|name", header[: table.label_column + 1])), 0)
     number_counts, text_counts = grid.count_cells(~grid.is_text_row)
     text_columns = np.flatnonzero((2 * text_counts > len(first_values)) & (number_counts == 0)).tolist()
-    name_column = next((c for c in text_columns if 2 * len(set(grid.get_column(c))) > len(grid.lines)), 0)
+    name_column = next(
+        (column for column in text_columns if 2 * len(set(grid.get_column(column))) > len(grid.lines)), 0
+    )
     # Features may be numbered, or named by their m/z.
     is_first_an_id = is_row_index(first_values) or matches_pattern(ANNOTATION_PATTERN, header[0])
     return 0 if is_first_an_id and name_column != 1 else name_column
@@ -126,12 +130,16 @@ def _find_sample_columns(table: Table, grid: Grid, id_column: int, request: Requ
     header, found = table.header, table.format
     excluded = _find_annotation_columns(table, grid, id_column, request)
     candidates = [
-        c for c, name in enumerate(header) if c != id_column and (c not in excluded or name in request.kept_names)
+        column
+        for column, name in enumerate(header)
+        if column != id_column and (column not in excluded or name in request.kept_names)
     ]
     blocks = [block for pattern in found.values if (block := _match_headings(header, candidates, pattern))[0]]
     if blocks:
         # A program writes zeros for a quantity that it was not asked to compute.
-        return next((block for block in blocks if any((grid.values[:, c] > 0).any() for c in block[0])), blocks[0])
+        return next(
+            (block for block in blocks if any((grid.values[:, column] > 0).any() for column in block[0])), blocks[0]
+        )
     if not candidates:
         raise InputError("no column holds measurements. Give a numeric column per sample, and a row per feature.")
     names = {column: header[column] for column in candidates}
@@ -156,7 +164,8 @@ def _match_headings(header: list[str], columns: list[int], pattern: str) -> tupl
         if (match := match_heading(pattern, header[column]))
     }
     names = {
-        c: "_".join(filter(None, (parts.pop("sample", ""), parts.pop("channel", "")))) for c, parts in groups.items()
+        column: "_".join(filter(None, (parts.pop("sample", ""), parts.pop("channel", ""))))
+        for column, parts in groups.items()
     }
     fields = {key: [parts[key] for parts in groups.values()] for key in next(iter(groups.values()), {})}
     return names, {key: cells for key, cells in fields.items() if any(cells)}
@@ -171,13 +180,17 @@ def _find_annotation_columns(table: Table, grid: Grid, id_column: int, request: 
         cells = grid.get_row(row, range(len(header)))
         labels = {cell for column, cell in enumerate(cells) if column not in columns} - {""}
         columns = {column for column in columns if cells[column] not in labels}
-    columns.update(c for c in np.flatnonzero(text_counts > number_counts).tolist() if holds_words(grid, c, is_data))
+    columns.update(
+        column for column in np.flatnonzero(text_counts > number_counts).tolist() if holds_words(grid, column, is_data)
+    )
     if not table.format.values:
         columns.update(column for column in range(min(3, len(header))) if is_row_index(grid.values[is_data, column]))
         # An empty column among the samples is one of them, unless a sheet lists the samples.
         first_sample = min(set(np.flatnonzero(number_counts).tolist()) - columns - {id_column}, default=0)
         empty_columns = np.flatnonzero(text_counts + number_counts == 0).tolist() if grid.lines else []
-        columns.update(c for c in empty_columns if request.known_samples or c < first_sample or not header[c])
+        columns.update(
+            column for column in empty_columns if request.known_samples or column < first_sample or not header[column]
+        )
     columns = {column for column in columns if not header[column] or not request.is_known_sample(header[column])}
     return columns.union(
         range(count_leading_columns(table)), table.format.find_annotation_columns(header, table.above, grid)
@@ -203,5 +216,7 @@ def _read_annotations(table: Table, grid: Grid, rows: list[int], columns: list[i
     columns = sorted({*ranked[:MAX_ANNOTATION_COUNT], *set(flag_columns).intersection(columns)})
     return {
         heading: [cells[row][:MAX_ANNOTATION_LENGTH] for row in rows]
-        for heading, cells in zip(make_unique(header[c] for c in columns), map(grid.get_column, columns), strict=True)
+        for heading, cells in zip(
+            make_unique(header[column] for column in columns), map(grid.get_column, columns), strict=True
+        )
     }

@@ -117,7 +117,9 @@ def _find_id_column(table: Table, grid: Grid, rows: list[int], role_columns: set
     if name and (not request.known_samples or find_heading(name, header) is not None):
         return require_column(name, header, "sample_column")
     if candidates := find_preferred(table.format.sample_ids, header):
-        usable = (c for c in candidates if "" not in (names := list_names(c)) and 2 * len(names) > len(rows))
+        usable = (
+            column for column in candidates if "" not in (names := list_names(column)) and 2 * len(names) > len(rows)
+        )
         return next(usable, candidates[-1])
     if matches_pattern(SAMPLE_PATTERN, header[0]) and not request.known_samples:
         return 0

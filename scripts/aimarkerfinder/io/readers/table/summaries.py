@@ -60,7 +60,8 @@ def find_group_summaries(matrix: Matrix, request: Request) -> set[int]:
         if (match := match_heading(f"{SUMMARY_PATTERN}|{QUALIFIED_PATTERN}", name))
     }
     if groups and any(map(request.is_known_sample, names)):
-        return set(groups)
+        # If the sheet has such a name, it is the study's way of naming samples.
+        return set() if any(request.is_known_sample(names[index]) for index in groups) else set(groups)
     sampled, summaries = _sample_columns(matrix.values), set()
     is_base = ~np.isin(np.arange(len(names)), list(groups))
     for index, group in groups.items():
