@@ -29,14 +29,17 @@ def get_address_space_limit() -> int | None:
 
 def is_out_of_memory(error: BaseException) -> bool:
     """Return whether a failed allocation, or the kill of a worker process, caused `error`."""
+    # An InputError has its own remedy, also if it reports that the GPU's memory ran out.
+    if isinstance(error, InputError | FileNotFoundError):
+        return False
     cause: BaseException | None = error
     while cause:
-        if isinstance(cause, MemoryError) or type(cause).__name__ == "BrokenProcessPool":
-            return True
-        if not isinstance(cause, InputError) and ALLOCATION_FAILURE_PATTERN.search(str(cause)):
+        # Compared by name, since importing concurrent.futures could itself fail.
+        is_worker_killed = type(cause).__name__ == "BrokenProcessPool"
+        if is_worker_killed or isinstance(cause, MemoryError) or ALLOCATION_FAILURE_PATTERN.search(str(cause)):
             return True
         cause = cause.__cause__ or cause.__context__
-    if isinstance(error, InputError | FileNotFoundError) or not (limit := get_address_space_limit()):
+    if not (limit := get_address_space_limit()):
         return False
     peak = re.search(r"VmPeak:\s*(\d+) kB", Path("/proc/self/status").read_text())
     return peak is not None and int(peak[1]) * 1024 > limit - LIMIT_MARGIN_BYTES
