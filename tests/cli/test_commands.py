@@ -78,7 +78,7 @@ def test_the_written_formula_gives_what_predict_gives(cli):
         variables = evaluate_formula(Path("formula").read_text(), raw)
         scores = {name: variables[name] for name in ("case", "control")}
         assert max(scores, key=scores.get) == predicted.predicted
-        assert softmax(list(scores.values())) == pytest.approx([predicted.p_case, predicted.p_control])
+        assert softmax(list(scores.values())) == pytest.approx([predicted.p_case, predicted.p_control], abs=5e-5)
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from depth_tables import draw_counts, draw_intensities
 from helpers import create_dataset, evaluate_formula, fit_selected, read_tsv
-from scipy.special import logit
+from scipy.special import expit
 from sklearn.metrics import r2_score, roc_auc_score
 
 from aimarkerfinder.io.storage import dump_stored
@@ -38,6 +38,11 @@ def predict(cli):
     )
 
 
+def approx_rounded(expected):
+    """Predictions have four decimals."""
+    return pytest.approx(expected, abs=6e-5)
+
+
 def read_metrics():
     return read_tsv("performance.tsv").set_index("metric").value
 
@@ -54,24 +59,23 @@ def test_table_with_classes_is_scored_and_contributions_sum_to_score(predict):
     assert pd.isna(predictions.predicted[0])
     assert predictions.p_case[0] == pytest.approx(0.5)
     assert read_metrics().auc == pytest.approx(roc_auc_score(new.outcome.labels[1:] == 0, predictions.p_case[1:]))
-    assert parts[["intercept", *fitted.markers]].sum(axis=1).tolist() == pytest.approx(parts.score.tolist())
-    assert parts.score.tolist() == pytest.approx(logit(predictions.p_case[1:]).tolist(), abs=1e-5)
+    assert parts[["intercept", *fitted.markers]].sum(axis=1).tolist() == pytest.approx(parts.score.tolist(), abs=1e-5)
+    assert expit(parts.score).tolist() == approx_rounded(predictions.p_case[1:].tolist())
     assert read_tsv("shift.tsv").missing.tolist() == [1 / 40] * len(fitted.markers)
     assert "only the formula" in predict("--contributions", "parts.tsv", "--classifier", "forest", fails=True)
 
 
 def test_threshold_moves_classes_and_sensitivity(predict):
     training, new = draw_cohorts()
-    write_model(training)
+    probabilities = write_model(training).predict(new).values[:, 0]
     write_table(new)
-    predict()
-    threshold = read_tsv("out.tsv").p_case.quantile(0.75)
+    threshold = np.quantile(probabilities, 0.75)
     predict("--threshold", threshold, "--performance", "performance.tsv")
     predictions = read_tsv("out.tsv")
-    assert (predictions.predicted == "case").tolist() == (predictions.p_case >= threshold).tolist()
+    assert (predictions.predicted == "case").tolist() == (probabilities >= threshold).tolist()
     assert read_metrics().sensitivity == 0.5
     predict("--threshold", 0.999, "--positive-class", "control")
-    assert (read_tsv("out.tsv").predicted == "control").tolist() == (predictions.p_control >= 0.999).tolist()
+    assert (read_tsv("out.tsv").predicted == "control").tolist() == (1 - probabilities >= 0.999).tolist()
     assert "only with --threshold" in predict("--positive-class", "case", fails=True)
     assert "between 0 and 1" in predict("--threshold", 50, fails=True)
 
@@ -108,7 +112,7 @@ def test_continuous_prediction_has_interval(predict):
     predictions, expected = read_tsv("out.tsv"), new.outcome.values
     assert list(predictions) == ["sample", "predicted", "low", "high", "flag"]
     assert ((predictions.low < expected) & (expected < predictions.high)).mean() >= 0.85
-    assert 0.7 < read_metrics().r2 == pytest.approx(r2_score(expected, predictions.predicted))
+    assert 0.7 < read_metrics().r2 == pytest.approx(r2_score(expected, predictions.predicted), abs=1e-3)
     assert "applies to classes" in predict("--threshold", 0.5, fails=True)
 
 
@@ -118,7 +122,7 @@ def test_survival_prediction_has_groups_and_probabilities(predict):
     write_table(new)
     predict("--performance", "performance.tsv", "--contributions", "parts.tsv")
     predictions = read_tsv("out.tsv")
-    assert read_tsv("parts.tsv").score.tolist() == pytest.approx(predictions.risk_score.tolist())
+    assert read_tsv("parts.tsv").score.tolist() == approx_rounded(predictions.risk_score.tolist())
     ordered = predictions.sort_values("risk_score")
     assert ordered.risk_group.unique().tolist() == ["low", "medium", "high"]
     assert ordered.survival_at_2.is_monotonic_decreasing
@@ -133,7 +137,7 @@ def test_normalized_model_takes_profile_or_size_factor(predict, measurement):
     predict()
     expected, panel = read_tsv("out.tsv"), new.take_features(new.get_columns(fitted.markers))
     scores = evaluate_formula(format_formula(fitted), table.iloc[0], s=expected.size_factor[0])
-    assert scores["case"] == pytest.approx(logit(expected.p_case[0]))
+    assert expit(scores["case"]) == approx_rounded(expected.p_case[0])
     write_table(panel)
     assert "Give the full profile" in predict(fails=True)
     columns = {"total": new.values.sum(axis=1)} if measurement == "counts" else {"size_factor": expected.size_factor}
@@ -158,5 +162,5 @@ def test_layers_and_included_covariate_are_read_from_files(cli):
     assert "needs the covariate(s) 'sex'" in cli(*command, fails=True)
     cli(*command, "--samples", "sheet.tsv")
     predictions = read_tsv("out.tsv")
-    assert predictions.p_case.tolist() == pytest.approx(fitted.predict(datasets[1]).values[:, 0])
+    assert predictions.p_case.tolist() == approx_rounded(fitted.predict(datasets[1]).values[:, 0])
     assert "rna:size_factor" in predictions

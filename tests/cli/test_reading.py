@@ -20,7 +20,7 @@ def test_layers_and_survival_reach_the_cohort_table(cli):
     sheet = save_table("sheet", SHEET.assign(days=np.arange(24) * 3.5, code=[1, 2, 2] * 8))
     tables = [save_table(name, TABLE[["sample", *features]]) for name, features in (("a", ["f0", "f1"]), ("b", ["f2"]))]
     arguments = ["prepare", *tables, "--samples", sheet, "--time-column", "days", "--event-column", "code"]
-    assert "(--event-value)" in cli(*arguments, "--out", "cohort", fails=True)
+    assert "--event-value" in cli(*arguments, "--out", "cohort", fails=True)
     cli(*arguments, "--event-value", "2", "--layer-names", "rna,ms", "--include", "sex", "--out", "cohort")
     header, first_row = (line.split("\t") for line in Path("cohort").read_text().splitlines()[:2])
     assert header == ["sample", "time", "event", "covariate:sex", "layers", "rna:f0", "rna:f1", "ms:f2"]
