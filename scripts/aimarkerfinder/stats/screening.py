@@ -98,14 +98,13 @@ _adjusted_features: WeakKeyDictionary[FeatureTable, dict[bool, AdjustedFeatures]
 
 def iter_column_sets(table: FeatureTable, within_subjects: bool) -> Iterator[ColumnSet]:
     """Divide the columns of `table` by the samples that have them. A layer that no sample has is left out."""
-    layers_by_adjuster: dict[Adjuster, BoolArray] = {}
-    for layer, is_present in enumerate(table.has_layer.T):
-        if is_present.any():
+    layers_by_adjuster: dict[Adjuster, list[int]] = {}
+    for layer in np.flatnonzero(np.bincount(table.layer_indices)).tolist():
+        if (is_present := table.has_layer[:, layer]).any():
             adjuster = get_adjuster(table.outcome, table.structure, within_subjects, is_present)
-            layers_by_adjuster.setdefault(adjuster, np.zeros(table.has_layer.shape[1], dtype=bool))[layer] = True
-    for adjuster, is_member in layers_by_adjuster.items():
-        if len(columns := np.flatnonzero(is_member[table.layer_indices])):
-            yield ColumnSet(columns, adjuster)
+            layers_by_adjuster.setdefault(adjuster, []).append(layer)
+    for adjuster, layers in layers_by_adjuster.items():
+        yield ColumnSet(np.flatnonzero(np.isin(table.layer_indices, layers)), adjuster)
 
 
 def get_adjusted_features(table: FeatureTable, within_subjects: bool) -> AdjustedFeatures:
