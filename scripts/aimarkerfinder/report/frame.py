@@ -229,7 +229,7 @@ def _build_model_sections(data: ResultData, sections: OutcomeSections[Any]) -> I
     caption = (
         "The decision tree, from left to right, with thresholds in the table's units (after normalisation, if any). "
         "Each leaf has its prediction and its number of training samples."
-    )
+    ) + " A probability stands beside the cut-off that it reaches." * (sections.link.output_count == 2)
     yield create_figure("tree", caption, model_plots.draw_tree, data, sections.describe_leaf)
     if predictors.tree.compute_depth() > model_plots.MAX_TREE_DEPTH:
         yield Block("code", _annotate_markers(format_rules(data.fitted), data))

@@ -69,7 +69,7 @@ def build_marker_table(data: ResultData, sections: OutcomeSections[Any], names: 
     rows = data.features[data.features.feature.isin(names)].set_index("feature").reindex(names)
     is_logged = data.effects.find_logged(training_set)[training_set.dataset.get_columns(names)]
     # A covariate has no effect size, so it must not decide the column's heading.
-    is_measured = np.isin(names, data.fitted.measured_markers or names)
+    is_measured = np.array([name not in training_set.covariate_ids for name in names])
     is_logged[~is_measured] = is_logged[is_measured].all()
     effect = sections.build_marker_effects(rows[["effect", "low", "high"]].to_numpy(), is_logged, evidence)
     columns = {

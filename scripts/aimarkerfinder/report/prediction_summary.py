@@ -19,7 +19,7 @@ def summarize_predictions(fitted: FittedPipeline, predictor_name: str, result: P
     verb, flag_count = "classified" if has_classes else "predicted", sum(map(bool, result.flags))
     return [
         f"The {predictor_name} {verb} {result.is_predicted.sum()} sample(s); {flag_count} flagged.",
-        *create_wording(fitted).explain_predictions(),
+        *create_wording(fitted, predictor_name).explain_predictions(),
     ]
 
 

@@ -80,7 +80,7 @@ class Report:
 
 def render_external_pdf(data: ExternalReportData) -> bytes:
     """Return the external validation's report."""
-    document = build_external_document(data, create_sections(data.fitted))
+    document = build_external_document(data, create_sections(data.fitted, data.validation.predictor_name))
     return _render_pdf(document, _draw_figures(document.blocks, 1), _format_header(data.input_names))
 
 

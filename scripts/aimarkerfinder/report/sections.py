@@ -131,7 +131,7 @@ class OutcomeSections[LinkType: Link](OutcomeWording[LinkType]):
         """Return the methods text on how scores become predictions."""
 
 
-def create_sections(fitted: FittedPipeline) -> OutcomeSections[Any]:
+def create_sections(fitted: FittedPipeline, predictor_name: str = "formula") -> OutcomeSections[Any]:
     """Return the sections for the outcome that `fitted` predicts."""
-    sections: OutcomeSections[Any] = get_outcome_type(fitted.model.outcome_kind).sections(fitted)
+    sections: OutcomeSections[Any] = get_outcome_type(fitted.model.outcome_kind).sections(fitted, predictor_name)
     return sections

@@ -28,7 +28,7 @@ FILTER_TOPIC = "feature filter"
 class Priority(IntEnum):
     """The order in which statements get the verdict's words."""
 
-    ESSENTIAL, HIGH, LOW = range(3)
+    REQUIRED, ESSENTIAL, HIGH, LOW = range(4)
 
 
 class Statement(NamedTuple):
@@ -156,9 +156,9 @@ def _describe_study(data: ResultData) -> Iterator[Statement]:
 
 def _describe_decisions(data: ResultData) -> Iterator[Statement]:
     """Yield the samples that were left out, and the decisions that change the result."""
-    yield Statement(describe_left_out(data.log.left_out_samples))
+    yield Statement(describe_left_out(data.log.left_out_samples), Priority.REQUIRED)
     for decision in [*data.log.key_decisions, *data.embodied_decisions]:
-        priority = Priority.ESSENTIAL if decision.topic == FILTER_TOPIC else Priority.LOW
+        priority = Priority.REQUIRED if decision.topic == FILTER_TOPIC else Priority.LOW
         yield Statement(describe_decision(decision), priority if decision.is_certain else Priority.HIGH)
 
 
@@ -175,8 +175,10 @@ def _describe_performance(data: ResultData) -> Iterator[Statement]:
         yield Statement("The model was not validated, so nothing here says how well it will do on new samples.")
         return
     unit = "sites" if evaluation.holds_out_batches else "samples"
-    yield Statement(f"On held-out {unit}, the formula reached {wording.describe_primary(evaluation)}.")
-    yield Statement(_describe_batch_ranges(evaluation, wording))
+    yield Statement(
+        f"On held-out {unit}, the formula reached {wording.describe_primary(evaluation)}.", Priority.REQUIRED
+    )
+    yield Statement(_describe_batch_ranges(evaluation, wording), Priority.REQUIRED)
     yield Statement(wording.describe_performance(evaluation), Priority.HIGH)
     metric = get_comparison_metric(evaluation, wording)
     if metric != wording.primary_metric:

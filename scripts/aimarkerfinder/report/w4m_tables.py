@@ -18,10 +18,12 @@ RESULT_HEADINGS = ("aimarkerfinder_rank", "aimarkerfinder_score", "aimarkerfinde
 
 def format_variable_metadata(training_set: TrainingSet, panel: Panel, description: Description | None) -> str:
     """Return each feature's annotations, followed by its rank, its score and whether it is a marker."""
-    headings, annotations = ["variableMetadata"], {name: list[str]() for name in _list_measured_features(training_set)}
     if description:
         headings = description.headings
         annotations = {name: description.get_annotations(name) for name in description.feature_ids}
+    else:
+        names = (name for block in training_set.iter_blocks() for name in _list_measured_features(block))
+        headings, annotations = ["variableMetadata"], {name: [] for name in names}
     results = {
         candidate.feature: [
             rank,

@@ -26,7 +26,7 @@ PROBABILITY_DECIMALS = 4
 
 
 class OutcomeWording[LinkType: Link](ABC):
-    """The wording for the model `fitted`. Each outcome type's module `wording` has a subclass as `WORDING`.
+    """The wording for a predictor of `fitted`. Each outcome type's module `wording` has a subclass as `WORDING`.
 
     Attributes
     ----------
@@ -45,7 +45,8 @@ class OutcomeWording[LinkType: Link](ABC):
     batch_metrics: ClassVar[tuple[str, ...]]
     signal_clause: ClassVar[str]
 
-    def __init__(self, fitted: "FittedPipeline") -> None:
+    def __init__(self, fitted: "FittedPipeline", predictor_name: str = "formula") -> None:
+        self.predictor_name = predictor_name
         self.fitted, self.link, self.settings = fitted, cast("LinkType", fitted.model.link), fitted.settings.classify
         self.primary_metric = next(iter(self.metrics))
         self.primary_label = self.metrics[self.primary_metric].label
@@ -105,9 +106,9 @@ def get_wording_class(kind: OutcomeKind) -> type[OutcomeWording[Any]]:
     return wording
 
 
-def create_wording(fitted: "FittedPipeline") -> OutcomeWording[Any]:
+def create_wording(fitted: "FittedPipeline", predictor_name: str = "formula") -> OutcomeWording[Any]:
     """Return the wording for the outcome that `fitted` predicts."""
-    return get_wording_class(fitted.model.outcome_kind)(fitted)
+    return get_wording_class(fitted.model.outcome_kind)(fitted, predictor_name)
 
 
 def describe_outcome(outcome: Outcome) -> str:

@@ -78,11 +78,12 @@ class ClassSections(ClassWording, OutcomeSections[ClassLink]):
         return SampleGroups.from_cells(outcome.classes, self.group_names)
 
     def describe_leaf(self, prediction: Prediction) -> LeafLabel:
-        """Give the predicted class and its probability."""
+        """Give the predicted class with its probability and, of two classes, its cut-off."""
         assert prediction.labels is not None
         label = prediction.labels[0]
         name = self.link.class_names[label]
-        return LeafLabel(name, (f"p = {prediction.values[0, label]:.2f}",), self.group_names.index(name))
+        cutoff = f" ≥ {prediction.cutoffs[0, label]:.2f}" if self.is_binary and prediction.cutoffs is not None else ""
+        return LeafLabel(name, (f"p = {prediction.values[0, label]:.2f}{cutoff}",), self.group_names.index(name))
 
     def get_effect_label(self, is_logged: BoolArray) -> str:
         """Name the log2 fold change, the difference, or both."""

@@ -3,6 +3,8 @@
 from collections import Counter
 from typing import TYPE_CHECKING, Any, ClassVar
 
+import numpy as np
+
 from aimarkerfinder.data import Dataset
 from aimarkerfinder.data.decisions import Decision
 from aimarkerfinder.models.links import Prediction
@@ -14,7 +16,7 @@ from aimarkerfinder.report.labels import compute_natural_key
 from aimarkerfinder.report.phrases import Metric, format_exact_percent, format_percent
 from aimarkerfinder.report.wording import PROBABILITY_DECIMALS, OutcomeWording, blank_cells
 from aimarkerfinder.utils.arrays import BoolArray
-from aimarkerfinder.utils.formatting import format_number
+from aimarkerfinder.utils.formatting import format_number, round_significant
 
 if TYPE_CHECKING:
     from aimarkerfinder.report.evaluation import Evaluation
@@ -55,7 +57,12 @@ class ClassWording(OutcomeWording[ClassLink]):
     @property
     def cutoff(self) -> float:
         """The probability from which the class to detect is predicted; 0 if no single one decides."""
-        return self.link.threshold or self.is_binary * self.link.prevalence[self.link.positive_index]
+        if self.link.threshold or not self.is_binary:
+            return self.link.threshold
+        predictor = getattr(self.fitted.model.predictors, self.predictor_name, None)
+        # At equal scores, the probabilities are those of the cut-off.
+        prediction = self.link.predict(np.zeros((1, 2)), predictor is None or predictor.is_balanced)
+        return round_significant(prediction.values[0, self.link.positive_index])
 
     @staticmethod
     def describe_outcome(outcome: CategoricalOutcome) -> str:
