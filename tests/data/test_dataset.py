@@ -17,6 +17,7 @@ def test_sorting_is_independent_of_the_input_order(seed, value_kind):
     assert shuffled.sort().feature_ids == [name for _, name in sorted(zip(sums, dataset.feature_ids, strict=True))]
     assert shuffled.sort().sample_ids == dataset.sort().sample_ids
     assert shuffled.fingerprint == dataset.fingerprint
+    assert create_dataset(np.asfortranarray(values), np.arange(12) % 2).fingerprint == dataset.fingerprint
 
 
 def test_the_fingerprint_depends_on_values_outcome_and_design():

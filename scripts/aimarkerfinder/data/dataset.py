@@ -14,7 +14,14 @@ from aimarkerfinder.data.outcome import Outcome
 from aimarkerfinder.data.provenance import Provenance
 from aimarkerfinder.data.structure import SampleStructure, factorize, find_identical_rows
 from aimarkerfinder.exceptions import InputError
-from aimarkerfinder.utils.arrays import BoolArray, Float64Array, IntArray, split_columns, split_rows
+from aimarkerfinder.utils.arrays import (
+    BoolArray,
+    Float64Array,
+    IntArray,
+    convert_to_row_major,
+    split_columns,
+    split_rows,
+)
 
 UNNAMED_LAYER = ""
 MIN_FLOAT32_CELL_COUNT = 20_000_000
@@ -173,7 +180,8 @@ class Dataset:
 
     @cached_property
     def _sorted(self) -> "Dataset":
-        values, dtype = self.values, choose_dtype(self.values.size)
+        dtype = choose_dtype(self.values.size)
+        values = convert_to_row_major(self.values, dtype)
         columns, weights = _order_columns(values, self.feature_ids, dtype), np.linspace(1, 2, len(self.feature_ids))
         keys = [(block.take(columns, axis=1) * weights).sum(axis=1) for block in _iter_blocks(values, 0.0, dtype)]
         rows = np.lexsort((np.array(self.sample_ids), self.get_outcome().levels, np.concatenate(keys)))

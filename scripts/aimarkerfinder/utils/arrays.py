@@ -1,7 +1,7 @@
 """Array type aliases, the division of a table into blocks, and rounding."""
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 Float64Array = NDArray[np.float64]
 IntArray = NDArray[np.int64]
@@ -24,6 +24,19 @@ def split_columns(row_count: int, column_count: int, cell_count: int = 2 * BLOCK
     """Return slices that divide the columns into blocks of about `cell_count` cells."""
     width = max(cell_count // max(row_count, 1), MIN_BLOCK_WIDTH)
     return [slice(start, start + width) for start in range(0, column_count, width)]
+
+
+def convert_to_row_major(values: Float64Array, dtype: DTypeLike) -> Float64Array:
+    """Return `values` (row_count, column_count) with contiguous rows; if that needs a copy, it has the type `dtype`.
+
+    A pass over the rows of a large transposed table is ten times as slow. So is NumPy's own conversion.
+    """
+    if values.flags.c_contiguous:
+        return values
+    converted = np.empty(values.shape, dtype)
+    for columns in split_columns(*values.shape):
+        converted[:, columns] = values[:, columns]
+    return converted
 
 
 def round_to_digits(values: Float64Array, digit_count: int) -> Float64Array:
