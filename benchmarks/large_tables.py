@@ -114,16 +114,18 @@ def main() -> None:
     parser.add_argument("case", choices=SHAPES)
     parser.add_argument("--fraction", type=float, default=1, help="shrink the longer side of the table to this")
     parser.add_argument("--steps", action="store_true", help="time each step's command instead")
+    parser.add_argument("--directory", type=Path, help="keep the files here, and reuse its table")
     options = parser.parse_args()
     shape = [
         round(size * options.fraction) if size == max(SHAPES[options.case]) else size for size in SHAPES[options.case]
     ]
     inputs = "table.tsv --samples samples.tsv"
-    commands = {"run": f"{inputs} --threads 1 --out results"}
+    commands = {"run": f"{inputs} --threads 1 --out results --overwrite"}
     if options.steps:
         commands = STEPS | {"prepare": f"{inputs} --out cohort", "predict": "model table.tsv --out predictions"}
-    with tempfile.TemporaryDirectory() as directory, chdir(directory):
-        write_study(options.case, *shape)
+    with tempfile.TemporaryDirectory() as directory, chdir(options.directory or directory):
+        if not Path("samples.tsv").exists():
+            write_study(options.case, *shape)
         for name, arguments in commands.items():
             usage = measure_command(f"{name} {arguments}")
             print(f"{name}: {usage.seconds:.0f} s, {usage.megabytes:,.0f} MB", flush=True)
