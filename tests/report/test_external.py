@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import read_tsv
+from helpers import create_dataset, read_tsv
 from scipy import stats
 from sksurv.metrics import concordance_index_censored
 from statsmodels.duration.hazard_regression import PHReg
@@ -72,6 +72,23 @@ def test_markers_and_simpler_models_are_compared_with_training(create_report_dat
     for model, risks in (("best_single_marker", row.effect * logs), ("included_only", ages[1::2])):
         expected = concordance_index_censored(events, times, risks)[0]
         assert data.evaluation.get_estimate("concordance", model).value == pytest.approx(expected, abs=0.002)
+
+
+def test_of_several_classes_each_marker_compares_the_two_that_differed_most(create_report_data):
+    labels = np.arange(120) % 3
+    values = np.random.default_rng(0).normal(size=(120, 2)) + 2 * np.array([[1, 0], [0, -1], [-1, 1]])[labels]
+    dataset = create_dataset(values, np.array(["a", "b", "c"])[labels])
+    fitted, new = (
+        create_report_data(dataset.take_samples(np.arange(60)), is_listed=True).fitted,
+        dataset.take_samples(np.arange(60, 120)),
+    )
+    result = fitted.predict_with_flags(new)
+    data = collect_external_data(fitted, new, DecisionLog(), result, score_cohort(fitted, new, "formula", result), [])
+    assert fitted.reference.comparisons == [["a", "c"], ["c", "b"]]
+    for effects, rows in ((fitted.reference.effects, values[:60]), (data.effects, values[60:])):
+        assert effects[:, 0] == pytest.approx(
+            [(rows[::3] - rows[2::3])[:, 0].mean(), (rows[2::3] - rows[1::3])[:, 1].mean()]
+        )
 
 
 def test_predictions_are_rounded_and_state_their_cut_off(cli, write_files):

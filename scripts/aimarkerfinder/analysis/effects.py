@@ -51,6 +51,16 @@ class EffectEstimator(ABC):
     def refit_terms(self, terms: Float64Array, output_index: int) -> Refit:
         """Fit the formula's `terms` (row_count, term_count) of the score at `output_index` without a penalty."""
 
+    def choose_comparisons(self, values: Float64Array) -> list[list[str]]:
+        """Return the two classes that differ most in each feature, where the outcome has more than two; else none."""
+        return []
+
+    def estimate_comparisons(
+        self, values: Float64Array, is_logged: BoolArray, comparisons: list[list[str]]
+    ) -> Float64Array:
+        """Return each feature's effect with its limits, for the result of `choose_comparisons` in any cohort."""
+        return self.estimate_effects(values, is_logged)[:, :3]
+
     def prepare_values(
         self, values: Float64Array, is_logged: BoolArray, is_absent: BoolArray, feature_count: int, fills_low: bool
     ) -> Float64Array:

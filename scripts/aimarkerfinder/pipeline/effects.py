@@ -103,8 +103,8 @@ class FeatureEffects:
         """Return the reference of the model whose training set is `restricted` to its markers."""
         data, is_covariate = restricted.scaled, _find_covariates(restricted.dataset)
         values, is_logged = self._prepare_values(restricted, np.arange(len(is_covariate)))
-        effects = np.where(is_covariate[:, None], np.nan, self._estimator.estimate_effects(values, is_logged))
-        best_columns = np.argsort(effects[:, -1])[: int(np.isfinite(effects[:, -1]).any())]
+        p_values = np.where(is_covariate, np.nan, self._estimator.estimate_effects(values, is_logged)[:, -1])
+        best_columns = np.argsort(p_values)[: int(np.isfinite(p_values).any())]
         baselines = {}
         for name, columns in (("best_single_marker", best_columns), ("included_only", data.included_columns)):
             if 0 < len(columns) < len(is_covariate):
@@ -113,7 +113,11 @@ class FeatureEffects:
                 baselines[name] = np.zeros((1 + len(is_covariate), coefficients.shape[1]))
                 baselines[name][np.r_[0, 1 + columns]] = coefficients.round(STORED_DECIMALS)
         best_marker = "".join(data.feature_ids[column] for column in best_columns)
-        return TrainingReference(is_logged, effects[:, :3], best_marker, baselines)
+        comparisons = self._estimator.choose_comparisons(values)
+        effects = self._estimator.estimate_comparisons(values, is_logged, comparisons)
+        return TrainingReference(
+            is_logged, np.where(is_covariate[:, None], np.nan, effects), best_marker, baselines, comparisons
+        )
 
     @cached_property
     def _amount_layers(self) -> set[str]:

@@ -137,7 +137,8 @@ def _build_effect_table(data: ExternalReportData, sections: OutcomeSections[Any]
         f"{new.definition} A marker is replicated if its interval here lies wholly on the side of its training effect. "
         "Each allows for its cohort's design and covariates. Selection exaggerates the training effects."
     )
-    columns = _list_marker_columns(data) | columns
+    comparisons = {"Classes": list(map(" against ".join, reference.comparisons))} if reference.comparisons else {}
+    columns = _list_marker_columns(data) | comparisons | columns
     return create_table({heading: compress(cells, is_measured) for heading, cells in columns.items()}, caption)
 
 

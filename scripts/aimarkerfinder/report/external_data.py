@@ -61,7 +61,7 @@ class ExternalReportData:
         is_absent = find_absent_cells(fitted.preprocessors, dataset, fitted.markers)
         values = np.where(is_absent, np.nan, fitted.normalize_markers(dataset))
         values = estimator.prepare_values(values, is_logged, is_absent, len(is_logged), settings.fill == "low")
-        return estimator.estimate_effects(values, is_logged)[:, :3]
+        return estimator.estimate_comparisons(values, is_logged, fitted.reference.comparisons)
 
     @property
     def _rows(self) -> IntArray:

@@ -200,7 +200,7 @@ def _build_selection_section(data: ResultData, sections: OutcomeSections[Any]) -
     )
     if any(candidate.score >= 0 for candidate in panel.candidates):
         is_forward = panel.is_repeatable and panel.settings.select.attention_cut == "top"
-        definition = ": the proportion of the outcome's variance that it adds to those before it" if is_forward else ""
+        definition = ": the proportion of the target's variance that it adds to those before it" if is_forward else ""
         caption = f"Each candidate's score{definition}. The markers, if any, are blue."
         yield create_figure("scores", caption, marker_plots.draw_scores, data)
     if data.marker_table.frequencies:

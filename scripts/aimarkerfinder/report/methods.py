@@ -177,7 +177,7 @@ def _describe_forward_selection(panel: Panel, training_set: TrainingSet) -> list
     if panel.is_denoised:
         sentences.append(
             "The target was denoised <preconditioning>: it was the prediction of a ridge regression on the "
-            f"{TEACHER_FEATURE_COUNT:,} features with the largest R²."
+            f"{min(TEACHER_FEATURE_COUNT, len(dataset.feature_ids)):,} features with the largest R²."
         )
     if not dataset.has_layer.all():
         sentences.append("Each layer was tested and ranked on the samples that have it.")

@@ -192,6 +192,7 @@ def build_sample_size_table(evaluation: Evaluation, sections: OutcomeSections[An
         "if the model does as well there as here and the outcome is distributed alike. The sizes are scaled from the "
         "width of this study's own intervals."
     )
+    caption += " They are for one site, and don't allow for differences between sites." * evaluation.holds_out_batches
     if class_count > 2:
         caption += f" It is planned for {sections.target_phrase} against the rest."
     return [create_table(columns, caption)]

@@ -96,7 +96,7 @@ class OutcomeSections[LinkType: Link](OutcomeWording[LinkType]):
 
     @abstractmethod
     def build_effect_column(self, effects: Float64Array, is_logged: BoolArray) -> EffectColumn:
-        """Present `effects` (feature_count, 3), which are the columns effect, low and high of features.tsv."""
+        """Present `effects` (feature_count, 3), each an estimate with its 95 % limits."""
 
     def build_marker_effects(
         self, effects: Float64Array, is_logged: BoolArray, evidence: Sequence[Evidence]

@@ -106,6 +106,7 @@ def compare_baselines(evaluation: Evaluation, wording: OutcomeWording[Any]) -> s
     name = max(differences, key=lambda name: differences[name].value)
     value = format_decimal(evaluation.estimates[name, metric].value)
     subject = f"The best alternative, {BASELINE_PHRASES[name]}," if len(differences) > 1 else BASELINE_PHRASES[name]
+    value += " within batches" * (metric != wording.primary_metric)
     return f"{capitalize_first(subject)} reached {value}, {_judge_difference(evaluation, metric, name)}."
 
 

@@ -29,14 +29,27 @@ class ClassEffects(EffectEstimator):
         estimates = fits.estimate_contrast(np.where(is_positive, 1, -1 / (len(is_positive) - 1))[1:])
         return np.column_stack([estimates / np.where(is_logged, np.log(2), 1)[:, None], fits.p_values])
 
+    def choose_comparisons(self, values: Float64Array) -> list[list[str]]:
+        """Return the classes with the highest and the lowest adjusted mean."""
+        return [[names[-1], names[0]] for names in self._rank_classes(values) if len(names) > 2]
+
+    def estimate_comparisons(
+        self, values: Float64Array, is_logged: BoolArray, comparisons: list[list[str]]
+    ) -> Float64Array:
+        """Compare the first class of each pair with the second; NaN if the rows lack one."""
+        names = np.array(self.design.outcome.class_names)
+        if not comparisons or len(names) < 2:
+            return super().estimate_comparisons(values, is_logged, comparisons)
+        fits, estimates = self._regress(values), np.full((len(comparisons), 3), np.nan)
+        for column, (first, second) in enumerate(comparisons):
+            if first in names and second in names:
+                estimates[column] = fits.estimate_contrast((1.0 * (names == first) - (names == second))[1:])[column]
+        return np.asarray(estimates / np.where(is_logged, np.log(2), 1)[:, None])
+
     def describe_directions(self, values: Float64Array, is_u_shaped: BoolArray) -> list[str]:
         """Name the classes with the highest and the lowest adjusted mean."""
-        names, directions = self.design.outcome.class_names, []
-        adjusted = np.pad(self._regress(values).coefficients, ((0, 0), (1, 0)))
-        # A class without values has no adjusted mean, and ranks lowest.
-        unadjusted = np.nan_to_num(self._compute_class_means(values).T, nan=-np.inf)
-        for means, fallback, is_extreme in zip(adjusted, unadjusted, is_u_shaped, strict=True):
-            lowest, *others = (names[label] for label in np.argsort(fallback if np.isnan(means).any() else means))
+        directions = []
+        for (lowest, *others), is_extreme in zip(self._rank_classes(values), is_u_shaped, strict=True):
             if len(others) == 1:
                 directions.append(f"{'more extreme' if is_extreme else 'higher'} in {others[0]}")
             elif is_extreme:
@@ -79,6 +92,14 @@ class ClassEffects(EffectEstimator):
     def _regress(self, values: Float64Array) -> LinearFits:
         """Regress each feature on the classes. The coefficients are the differences to the first class."""
         return fit_least_squares(values, list(self._indicators.T[1:, :, None]), self.design)
+
+    def _rank_classes(self, values: Float64Array) -> list[list[str]]:
+        """Return each feature's class names by ascending adjusted mean."""
+        means = np.pad(self._regress(values).coefficients, ((0, 0), (1, 0)))
+        # If a class has no values, there are no adjusted means, and that class ranks lowest.
+        unadjusted = np.nan_to_num(self._compute_class_means(values).T, nan=-np.inf)
+        order = np.argsort(np.where(np.isnan(means).any(axis=1, keepdims=True), unadjusted, means))
+        return [[self.design.outcome.class_names[label] for label in labels] for labels in order.tolist()]
 
     def _compute_class_means(self, values: Float64Array) -> Float64Array:
         counts = self._indicators.T @ ~np.isnan(values)

@@ -94,7 +94,10 @@ class ClassSections(ClassWording, OutcomeSections[ClassLink]):
         """Give the fold changes of amounts, and else the differences."""
         rows = np.where(is_logged[:, None], np.exp2(np.where(is_logged[:, None], effects, 0)), effects)
         cells = [format_interval(*row, is_unbounded=True) for row in rows.tolist()]
-        return _describe_column(cells, is_logged, f"{self._describe_comparison()}, with its 95% interval")
+        comparison = (
+            self._describe_comparison() if self.is_binary else "of the two classes that differ most in training"
+        )
+        return _describe_column(cells, is_logged, f"{comparison}, with its 95% interval")
 
     def build_marker_effects(
         self, effects: Float64Array, is_logged: BoolArray, evidence: Sequence[Evidence]

@@ -118,7 +118,9 @@ class SurvivalSections(SurvivalWording, OutcomeSections[SurvivalLink]):
             ] * evaluation.is_cross_validated
         if (p_value := p_values.get("proportional_hazards")) is not None:
             finding = (
-                "changes with time, so it is an average" if p_value <= SIGNIFICANCE else "shows no change with time"
+                "changes with time, so it is an average"
+                if p_value <= SIGNIFICANCE
+                else "shows no clear change with time"
             )
             sentences.append(
                 f"Proportional hazards: the risk score's hazard ratio {finding} ({describe_p_value(p_value)})."
