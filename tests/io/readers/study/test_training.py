@@ -164,7 +164,7 @@ def test_a_cohort_table_reads_as_the_same_study(files):
 
 
 @pytest.mark.parametrize("is_transposed", [False, True])
-def test_a_large_table_is_reduced_in_place(monkeypatch, is_transposed):
+def test_a_large_table_is_row_major_and_is_copied_only_for_that(monkeypatch, is_transposed):
     monkeypatch.setattr(dataset_module, "MIN_FLOAT32_CELL_COUNT", 1000)
     table = simulate_table(600, 300, classes=False).set_index("sample")
     table.iloc[7, 9] = 0
@@ -173,4 +173,6 @@ def test_a_large_table_is_reduced_in_place(monkeypatch, is_transposed):
     dataset, _ = read_dataset([table.T if is_transposed else table], options)
     expected = table[sheet["class"].to_numpy() != "QC"].drop(columns="f4").replace(0, np.nan)
     np.testing.assert_array_equal(dataset.values, expected.to_numpy(np.float32))
-    assert dataset.values.base.size >= table.size
+    assert dataset.values.strides[1] == dataset.values.itemsize
+    # A data frame is column-major, so only its transpose has contiguous samples.
+    assert (dataset.values.base is not None) == is_transposed

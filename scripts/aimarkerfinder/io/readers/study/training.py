@@ -28,7 +28,7 @@ from aimarkerfinder.io.readers.study.variables import read_covariates, read_samp
 from aimarkerfinder.io.readers.table import Fields
 from aimarkerfinder.stats.association import compute_f_test_p_values, compute_r_squared
 from aimarkerfinder.stats.columns import standardize
-from aimarkerfinder.utils.arrays import IntArray
+from aimarkerfinder.utils.arrays import IntArray, convert_to_row_major
 from aimarkerfinder.utils.formatting import format_names
 
 MAX_STORED_QC_CELL_COUNT = 2 * 10**6
@@ -161,7 +161,7 @@ def _select_features(layer: Layer, excluded: Collection[str], log: DecisionLog) 
 def _extract_samples(
     source: Source, rows: IntArray, columns: list[IntArray], zero_missing: list[str], is_cohort: bool = False
 ) -> Dataset:
-    """Return the samples at `rows` with each layer's `columns`. A large cohort takes over its table's memory."""
+    """Return the samples at `rows` with each layer's `columns`. A large row-major table is reduced in place."""
     shape, table = (len(rows), sum(map(len, columns))), source.layers[0].matrix.values
     is_reused = is_cohort and len(columns) == 1 and table.dtype == np.float32 and table.flags.writeable
     values = table[: shape[0], : shape[1]] if is_reused else np.empty(shape, choose_dtype(shape[0] * shape[1]))
@@ -175,6 +175,8 @@ def _extract_samples(
             block[block == TEXT] = np.nan
         feature_ids += map(layer.feature_ids.__getitem__, indices.tolist())
         feature_layers += [layer.name] * len(indices) if layer.name else []
+    if values.strides[0] < values.strides[1]:
+        values = convert_to_row_major(values, values.dtype)
     return Dataset(values, source.get_names(rows), feature_ids, feature_layers=feature_layers or None)
 
 
