@@ -87,7 +87,9 @@ def find_identical_rows(values: Float64Array) -> list[list[int]]:
         if len(rows) > 1:
             # With few discrete features, distinct samples match by chance: require under one expected matching pair.
             first = values[rows[0]]
-            match_rates = sum(row_values == first for row_values in values)[~np.isnan(first)] / len(values)
+            match_rates = sum((row_values == first for row_values in values), np.zeros(len(first)))[
+                ~np.isnan(first)
+            ] / len(values)
             if -np.log(match_rates).sum() > np.log(len(values) ** 2 / 2):
                 groups.append(rows)
     return groups

@@ -8,9 +8,8 @@ import numpy as np
 from aimarkerfinder.data import Dataset
 from aimarkerfinder.data.decisions import Decision
 from aimarkerfinder.models.links import Prediction
-from aimarkerfinder.outcome_types.categorical import TOPIC
 from aimarkerfinder.outcome_types.categorical.link import ClassLink
-from aimarkerfinder.outcome_types.categorical.positive_class import score_as_control
+from aimarkerfinder.outcome_types.categorical.positive_class import TOPIC, score_as_control
 from aimarkerfinder.outcomes import CategoricalOutcome
 from aimarkerfinder.report.labels import compute_natural_key
 from aimarkerfinder.report.phrases import Metric, format_exact_percent, format_percent

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from aimarkerfinder.io.readers.cells.numbers import NumberParser
 from aimarkerfinder.utils.arrays import BoolArray, Float64Array, IntArray
@@ -17,7 +18,7 @@ class CellBuffer:
     """Cells as slices of the UTF-8 `data`. `bounds`, of shape (n_cells, 2), has the start and the end of each."""
 
     data: bytes
-    bounds: IntArray
+    bounds: NDArray[np.int32]
 
     @classmethod
     def from_rows(cls, rows: Sequence[str]) -> "CellBuffer":

@@ -16,7 +16,7 @@ class Adat(Format):
         """Take the table after its marker. The rows that describe the reagents start with empty cells."""
         if not {"^HEADER", "^COL_DATA", "^TABLE_BEGIN"}.intersection(cells[0] for cells in preview):
             return None
-        above, table = [], split_section(self.name, rows, r"\^TABLE_BEGIN", "")[1]
+        above, table = list[Row](), split_section(self.name, rows, r"\^TABLE_BEGIN", "")[1]
         for row in table:
             if not row[1].startswith("\t"):
                 return Section(self, above, itertools.chain([row], table))

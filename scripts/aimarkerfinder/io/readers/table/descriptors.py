@@ -133,7 +133,7 @@ def _are_codes(cells: Float64Array) -> bool:
 def _is_informative(cells: Float64Array) -> bool:
     """Return whether `cells` have enough values to tell integers from decimals. Zeros occur among both."""
     numbers = cells[np.isfinite(cells)]
-    return len(numbers) >= MIN_SAMPLE_COUNT and 10 * np.count_nonzero(numbers) > len(numbers)
+    return len(numbers) >= MIN_SAMPLE_COUNT and 10 * int(np.count_nonzero(numbers)) > len(numbers)
 
 
 def _are_labels(cells: Float64Array) -> bool:

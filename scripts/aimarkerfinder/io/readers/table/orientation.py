@@ -88,7 +88,9 @@ def _has_classes_in_a_row(header: list[str], grid: Grid, labels_above: list[str]
     class_rows = [label for label in text_labels if not matches_pattern("units?|", label)]
     class_columns = [header[column] for column in find_matches(CLASS_PATTERN, header[:MAX_COMPARED_NAME_COUNT])]
     for column in np.flatnonzero(grid.count_cells(~grid.is_text_row)[1][1:])[:MAX_ID_COLUMN_COUNT] + 1:
-        cells = [cell for cell, is_text in zip(grid.get_column(column), grid.is_text_row, strict=True) if not is_text]
+        cells = [
+            cell for cell, is_text in zip(grid.get_column(int(column)), grid.is_text_row, strict=True) if not is_text
+        ]
         if 2 <= len(set(cells) - {""}) <= max(2, len(cells) / 2):
             class_columns.append(header[column])
     if class_rows and class_columns:

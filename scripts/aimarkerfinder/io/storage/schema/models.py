@@ -32,7 +32,7 @@ RECORDS: dict[type, Record] = {
     membership.LocatedMembers: define_record(
         "salt value_digests name_digests subject_digests location_digests", tag=membership.TAG
     ),
-    TrainingReference: define_record("is_logged effects best_marker baselines"),
+    TrainingReference: define_record("is_logged effects best_marker baselines comparisons"),
     FittedPipeline: define_record(
         "settings fingerprint markers panel provenance adjusted_for preprocessors model partial_dependence "
         "distribution versions reference"
