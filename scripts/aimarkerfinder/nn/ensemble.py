@@ -92,4 +92,5 @@ class Ensemble(NamedTuple):
         return (norms / np.maximum(norms.sum(axis=1, keepdims=True), np.finfo(np.float32).tiny)).mean(axis=0)
 
     def _compute_gates(self) -> Float32Array:
-        return np.sqrt(compute_softmax(self.attention[:, 0]))[:, None]
+        gates: Float32Array = compute_softmax(self.attention[:, 0])
+        return np.sqrt(gates, out=gates)[:, None]

@@ -22,7 +22,7 @@ from aimarkerfinder.stats.screening import (
     get_adjusted_features,
     iter_column_sets,
 )
-from aimarkerfinder.utils.arrays import Float32Array
+from aimarkerfinder.utils.arrays import Float32Array, Float64Array, IntArray
 from aimarkerfinder.utils.random import create_rng
 
 PERMUTATION_COUNT = 999
@@ -66,7 +66,7 @@ class SignalTest:
         if self.result.min_p_value <= significance or self.result.p_value > self.result.min_p_value:
             return self.result.p_value <= significance
         adjuster = get_adjuster(self.data.outcome, self.data.structure, self.within_subjects)
-        p_value = adjuster.compute_p_values(self.features.r_squared.max())
+        p_value = adjuster.compute_p_values(self.features.r_squared).min()
         return bool(p_value * self.data.total_feature_count <= significance / F_TEST_SAFETY_FACTOR)
 
 
@@ -122,10 +122,11 @@ def _iter_blocks(data: ScaledData, whole: Adjuster, layer_penalties: Float32Arra
     fill_indices[data.imputed_columns] = np.arange(len(data.imputed_columns))
     for columns, adjuster in iter_column_sets(data, whole.within_subjects):
         complete, imputed = columns[fill_indices[columns] < 0], columns[fill_indices[columns] >= 0]
-        for block_columns, indices, tables in (
+        sources: list[tuple[IntArray, IntArray, list[Float64Array]]] = [
             (complete, complete, [data.values]),
             (imputed, fill_indices[imputed], [data.low_fill, data.median_fill]),
-        ):
+        ]
+        for block_columns, indices, tables in sources:
             if len(indices):
                 cells = map(ColumnSet(indices, adjuster).take_cells, tables)
                 forms = [adjuster.average_replicates(adjuster.compute_forms(values)) for values in cells]

@@ -125,7 +125,7 @@ def adjust_features(table: FeatureTable, within_subjects: bool) -> AdjustedFeatu
         columns, adjuster = column_set
         cells = column_set.take_cells(table.values)
         linear, deviations = forms = adjuster.compute_forms(cells)
-        is_u_shaped[columns], r_squared[columns] = _choose_forms(adjuster, forms, table.layer_widths.sum())
+        is_u_shaped[columns], r_squared[columns] = _choose_forms(adjuster, forms, int(table.layer_widths.sum()))
         r_squared[columns] *= adjuster.group_count / whole.group_count
         if adjuster.residualizer.blocks.any():
             linear = standardize(soft_clip(standardize(adjuster.shrink_subject_effects(cells).astype(np.float32))))
