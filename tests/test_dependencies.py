@@ -2,13 +2,13 @@
 
 import re
 import tomllib
+from xml.etree import ElementTree
 
 import yaml
 from helpers import ROOT
 from packaging.requirements import Requirement
 
 from aimarkerfinder import __version__
-from conda_requirements import read_requirements
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 PYPI_NAMES = {"matplotlib-base": "matplotlib", "pytorch": "torch", "typst-py": "typst"}
@@ -22,7 +22,12 @@ def parse_specifiers(lines):
     return {PYPI_NAMES.get(item.name, item.name.lower()): item.specifier for item in requirements}
 
 
-DEPENDENCIES = parse_specifiers(PROJECT["dependencies"])
+def read_requirements():
+    macros = ElementTree.parse(ROOT / "tools" / "macros.xml")
+    return {requirement.text: requirement.get("version") for requirement in macros.iter("requirement")}
+
+
+DEPENDENCIES = parse_specifiers([*PROJECT["dependencies"], *PROJECT["optional-dependencies"]["hdf5"]])
 
 
 def test_constraints_pin_declared_dependencies_within_their_ranges():
@@ -47,6 +52,10 @@ def test_recipes_match_the_project():
     assert read_requirements()["python"] in specifiers["python"]
     assert suite["package"]["version"] == __version__
     assert pykan["context"]["version"] in DEPENDENCIES["pykan"]
+
+
+def test_no_dependency_has_an_upper_bound():
+    assert {specifier.operator for specifiers in DEPENDENCIES.values() for specifier in specifiers} == {">="}
 
 
 def test_image_has_the_project_version_and_python():
