@@ -43,6 +43,11 @@ def test_a_weak_dilution_of_a_targeted_panel_asks_or_gives_no_panel():
     assert sum(bool(select_panel(dataset).markers) for dataset in unasked) <= 1
 
 
+def test_a_shift_within_the_noise_of_each_feature_raises_no_question():
+    log = review(draw_panel(0, 500, [0.16] * 500, 0))
+    assert (log.questions, log.get_decisions("normalisation")[0].value) == ([], "pqn")
+
+
 def test_a_few_markers_in_a_targeted_panel_raise_no_question():
     assert not any(review(draw_panel(seed, 20, [1.3] * 5, 0.5)).questions for seed in range(10))
 

@@ -76,7 +76,8 @@ class CommonFactor:
         """
         if self.p_value > MAX_TARGETED_P_VALUE:
             return self.has_lagging_features and feature_count <= MAX_PANEL_FEATURES
-        return self.has_lagging_features or self.explained_variance < MIN_DILUTION_VARIANCE
+        moves_most_features = self.median_z > MAX_CHANCE_Z
+        return self.has_lagging_features or (moves_most_features and self.explained_variance < MIN_DILUTION_VARIANCE)
 
     def is_confounding(self, is_targeted: bool) -> bool:
         """Return whether the factor is strong enough to pass for markers."""
