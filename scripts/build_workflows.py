@@ -112,12 +112,12 @@ INVOCATION_REPORT_OUTPUTS = {
 # Galaxy embeds text in a scroll box, and a table of up to 14 rows at its full height.
 INVOCATION_REPORT = {
     "## Verdict": (
-        'history_dataset_as_table(output="Verdict overview", show_column_headers=false)',
+        'history_dataset_as_table(output="Verdict overview", show_column_headers=false, compact=true)',
         'history_dataset_link(output="Report", label="Download the full report (PDF)")',
     ),
-    "## Markers": ('history_dataset_as_table(output="Marker overview", show_column_headers=false)',),
+    "## Markers": ('history_dataset_as_table(output="Marker overview", show_column_headers=false, compact=true)',),
     "## Formula": (
-        'history_dataset_as_table(output="Formula overview", show_column_headers=false)',
+        'history_dataset_as_table(output="Formula overview", show_column_headers=false, compact=true)',
         'history_dataset_link(output="Formula", label="Download the whole formula")',
     ),
     "## Performance on held-out samples": ('history_dataset_as_image(output="ROC curve")',),

@@ -215,7 +215,7 @@ report:
     ## Verdict
 
     ```galaxy
-    history_dataset_as_table(output="Verdict overview", show_column_headers=false)
+    history_dataset_as_table(output="Verdict overview", show_column_headers=false, compact=true)
     ```
 
     ```galaxy
@@ -225,13 +225,13 @@ report:
     ## Markers
 
     ```galaxy
-    history_dataset_as_table(output="Marker overview", show_column_headers=false)
+    history_dataset_as_table(output="Marker overview", show_column_headers=false, compact=true)
     ```
 
     ## Formula
 
     ```galaxy
-    history_dataset_as_table(output="Formula overview", show_column_headers=false)
+    history_dataset_as_table(output="Formula overview", show_column_headers=false, compact=true)
     ```
 
     ## Performance on held-out samples
