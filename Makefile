@@ -26,8 +26,9 @@ test: test-python test-galaxy
 test-python: .venv/dev-installed
 	$(BIN)/pytest --numprocesses logical --maxprocesses 4
 
+# The two skipped linters need a published repository. The tools' own linters run on the archive, less .lint_skip.
 test-galaxy: $(GALAXY)
-	$(PLANEMO) shed_lint --skip_file .lint_skip .
+	$(PLANEMO) shed_lint --skip version_bumped,shed_remote_repository_url .
 	$(PLANEMO) workflow_lint --iwc $(IWC)
 	$(LOCAL_GALAXY) test tests/galaxy_server tools/ $(IWC)/aimarkerfinder-survival.ga $(IWC)/aimarkerfinder-collection.ga
 

@@ -101,14 +101,15 @@ def write_containers(dataset: Dataset, classes: list[str]) -> None:
     write_text("small_json.biom", table.to_json("make_test_data", creation_date=creation_date))
     with h5py.File(OUTPUT_DIRECTORY / "small.biom", "w") as file:
         table.to_hdf5(file, "make_test_data", creation_date=creation_date)
-    members = {
+    members: dict[str, str | bytes] = {
         "VERSION": "QIIME 2\narchive: 5\nframework: 2024.10.1\n",
         "metadata.yaml": f"uuid: {ARTIFACT_UUID}\ntype: FeatureTable[Frequency]\nformat: BIOMV210DirFmt\n",
+        "data/feature-table.biom": (OUTPUT_DIRECTORY / "small.biom").read_bytes(),
     }
-    with zipfile.ZipFile(OUTPUT_DIRECTORY / "small.qza", "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, text in members.items():
-            archive.writestr(f"{ARTIFACT_UUID}/{name}", text)
-        archive.write(OUTPUT_DIRECTORY / "small.biom", f"{ARTIFACT_UUID}/data/feature-table.biom")
+    with zipfile.ZipFile(OUTPUT_DIRECTORY / "small.qza", "w") as archive:
+        for name, content in members.items():
+            # A ZipInfo has a fixed date, so the file is reproducible.
+            archive.writestr(zipfile.ZipInfo(f"{ARTIFACT_UUID}/{name}"), content, zipfile.ZIP_DEFLATED)
 
 
 def write_clinic_sheet(sample_ids: list[str]) -> None:

@@ -74,25 +74,29 @@
     <token name="@COHORT_NAME@">${cohort.unsanitized.name.removeprefix('Cohort table of ') if hasattr($cohort, 'unsanitized') else $on_string}</token>
     <token name="@TRAINING_SET_NAME@">${training_set.unsanitized.name.removeprefix('Training set of ') if hasattr($training_set, 'unsanitized') else $on_string}</token>
 
+    <xml name="role_actions" tokens="role">
+        <actions>
+            <action type="metadata" name="aimarkerfinder" default="@ROLE@"/>
+            <action type="metadata" name="dbkey" default="aimarkerfinder_@ROLE@"/>
+            <yield/>
+        </actions>
+    </xml>
+
     <xml name="output" tokens="name,format,file,label" token_hidden="false">
         <data name="@NAME@" format="@FORMAT@" from_work_dir="@FILE@" hidden="@HIDDEN@" label="@LABEL@ @TABLE_NAME@">
             <yield/>
-            <actions>
-                <action type="metadata" name="aimarkerfinder" default="@NAME@"/>
-                <action type="metadata" name="dbkey" default="aimarkerfinder_@NAME@"/>
-                <yield name="actions"/>
-            </actions>
+            <expand macro="role_actions" role="@NAME@"/>
         </data>
     </xml>
 
-    <!-- `columns` has the leading columns that do not depend on the study. -->
+    <!-- `columns` has the leading columns, which do not depend on the study. -->
     <xml name="table_output" tokens="name,file,label,columns">
-        <expand macro="output" name="@NAME@" format="tabular" file="@FILE@" label="@LABEL@">
+        <data name="@NAME@" format="tabular" from_work_dir="@FILE@" label="@LABEL@ @TABLE_NAME@">
             <yield/>
-            <token name="actions">
+            <expand macro="role_actions" role="@NAME@">
                 <action type="metadata" name="column_names" default="@COLUMNS@"/>
-            </token>
-        </expand>
+            </expand>
+        </data>
     </xml>
 
     <xml name="prepare_outputs">

@@ -38,9 +38,9 @@ $format_option('--log', $modelling.log, 'preset')
 $format_option('--fill', $modelling.fill)
 $format_option('--seed', $modelling.seed)
 $format_option('--device', $modelling.device)
-#if $validation.validate == 'yes'
+#if $validation.condition == 'yes'
     --validate
-#elif $validation.validate == 'no'
+#elif $validation.condition == 'no'
     --no-validate
 #end if
 $format_option('--hold-out', $validation.hold_out)
@@ -98,7 +98,7 @@ $format_option('--target-precision', $validation.target_precision)
             <expand macro="device"/>
         </section>
         <section name="validation" title="Validation">
-            <param name="validate" type="select" label="Validate" help="The published method's validation takes hours without a GPU.">
+            <param name="condition" type="select" label="Validate" help="The published method's validation takes hours without a GPU.">
                 <option value="auto" selected="true">Yes, but the published method only on a GPU</option>
                 <option value="yes">Always</option>
                 <option value="no">No</option>

@@ -131,7 +131,7 @@ def test_single_tool_maps_over_a_collection(history):
     collection = history.create_collection([TEST_DATA / "noise.tsv", TEST_DATA / "small.tsv"])
     offered = history.get_data_fields("run")["source|table"]["options"]["hdca"]
     assert [option["id"] for option in offered] == [collection["id"]]
-    values = {"source|table": {"batch": True, "values": [collection]}, "validation|validate": "no"}
+    values = {"source|table": {"batch": True, "values": [collection]}, "validation|condition": "no"}
     noise, small = (job["outputs"] for job in history.submit_form("run", values))
     assert history.download_text(noise["markers"]).splitlines()[1].split("\t")[2] == "no"
     markers = history.download_text(small["markers"])
@@ -143,7 +143,7 @@ def test_single_tool_maps_over_a_collection(history):
 @pytest.mark.slow
 def test_single_tool_validates_the_published_method_on_a_cpu(history):
     history.upload_file("small.tsv")
-    values = {"outcome|options|preset": "published", "validation|validate": "yes", "validation|folds": 3}
+    values = {"outcome|options|preset": "published", "validation|condition": "yes", "validation|folds": 3}
     outputs = history.run_tool("run", values | {"validation|baselines": "none", "modelling|device": "cpu"})
     assert '"network":"full"' in history.download_text(outputs["model"]).replace(" ", "")
     assert "\tfrequency\t" in history.download_text(outputs["markers"])
