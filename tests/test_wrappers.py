@@ -17,7 +17,7 @@ TOOLS = {path.stem: load_tool(path.stem) for path in ROOT.glob("tools/*.xml") if
 
 def get_name(parameter):
     name = parameter.get("name") or parameter.get("argument").lstrip("-").replace("-", "_")
-    return name.removeprefix("write_")
+    return "validate" if name == "condition" else name.removeprefix("write_")
 
 
 def get_flags(tool_name):

@@ -29,6 +29,7 @@ requirements:
     - h5py >=3.16
     - imbalanced-learn >=0.14.1
     - jinja2 >=3.1
+    - joblib >=1.4
     - matplotlib-base >=3.9
     - msgspec >=0.19
     - numpy >=2.0
@@ -36,7 +37,7 @@ requirements:
     - piecewise-regression >=1.1.2
     - psutil >=6
     - pyarrow >=25
-    - pykan ==0.2.8
+    - pykan >=0.2.8
     - python-calamine >=0.6.1
     - pytorch >=2.13
     - pyyaml >=6

@@ -21,7 +21,7 @@ ROOT = Path(__file__).resolve().parents[2]
 GALAXY_VENV = ROOT / ".galaxy" / "galaxy"
 PLANEMO = [str(Path(sys.executable).with_name("planemo")), "--config", str(ROOT / "planemo.yml")]
 USER = "user@example.org"
-STARTUP_TIMEOUT_SECONDS = 400
+STARTUP_TIMEOUT_SECONDS = 900
 STOCK_TOOLS = ("tools/bundled/data_source/upload.xml", "tools/build_list_1.2.0.xml", "tools/extract_dataset.xml")
 
 
