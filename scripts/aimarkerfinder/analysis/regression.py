@@ -173,7 +173,7 @@ def standardize_present(values: Float64Array) -> Float64Array:
 
 def sum_clusters(influences: Float64Array, clusters: IntArray) -> Float64Array:
     """Sum `influences` (row_count, column_count) by `clusters`. The sums' squares add up to a robust variance."""
-    cluster_count = clusters.max() + 1
+    cluster_count = int(clusters.max()) + 1
     return np.asarray(encode_sparse(clusters) @ influences * np.sqrt(cluster_count / max(cluster_count - 1, 1)))
 
 

@@ -142,7 +142,7 @@ class ResultData:
         with limit_threads(1):
             coefficients = list_coefficients(fitted.model.get_predictors().formula, scaled, estimator)
         scales = (
-            fitted.scaler.scale[item.term.marker_indices[0]] if self.get_level(item.term) else 1
+            fitted.scaler.scale[item.term.marker_indices[0]] if item.term and self.get_level(item.term) else 1
             for item in coefficients
         )
         return [

@@ -19,7 +19,7 @@ from aimarkerfinder.report.phrases import (
     MISSING_CELL,
     capitalize_first,
     format_decimal,
-    format_interval,
+    format_estimates,
     format_p_value,
     format_percent,
     format_rounded,
@@ -206,7 +206,7 @@ def build_coefficient_table(data: ResultData, sections: OutcomeSections[Any]) ->
     columns = {
         "Marker": [data.get_term_label(item.term) for item in items],
         "Term": [data.get_level(item.term) or format_term(item.term) for item in items if item.term],
-        sections.ratio_name or "Slope": [format_interval(*row, is_unbounded=True) for row in refits.tolist()],
+        sections.ratio_name or "Slope": format_estimates(refits.tolist()),
     }
     adjustments = list_adjustments(data.training_set, with_subjects=False)
     sentences = [

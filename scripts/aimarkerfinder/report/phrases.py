@@ -1,6 +1,6 @@
 """Wording that the console, the tables and the report share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from math import isnan
 from typing import NamedTuple
 
@@ -67,6 +67,11 @@ def format_interval(value: float, low: float, high: float, is_unbounded: bool = 
     if isnan(value) or isnan(low) or isnan(high):
         return format_value(value)
     return f"{format_value(value)} ({format_value(low)} to {format_value(high)})"
+
+
+def format_estimates(rows: Iterable[Sequence[float]]) -> list[str]:
+    """Format each of `rows`, which is a ratio or a value with units, and its two limits."""
+    return [format_interval(value, low, high, is_unbounded=True) for value, low, high in rows]
 
 
 def format_exact_percent(proportion: float) -> str:

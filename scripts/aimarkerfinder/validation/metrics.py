@@ -61,9 +61,9 @@ def estimate_for_new_batch(overall: Estimate, batch_values: Sequence[float], is_
     if (count := len(batch_values)) < 2:
         return overall
     values = np.array([overall.value, *batch_values])
-    center, *others = np.arcsin(np.sqrt(values)) if is_proportion else -np.log(np.maximum(1 - values, 1e-12))
-    variance = np.sum((others - center) ** 2) / (count - 1) * (1 + 1 / count)
-    limits = center + stdtrit(count - 1, 0.975) * np.sqrt(variance) * np.array([-1, 1])
+    scaled = np.arcsin(np.sqrt(values)) if is_proportion else -np.log(np.maximum(1 - values, 1e-12))
+    variance = np.sum((scaled[1:] - scaled[0]) ** 2) / (count - 1) * (1 + 1 / count)
+    limits = scaled[0] + stdtrit(count - 1, 0.975) * np.sqrt(variance) * np.array([-1, 1])
     low, high = np.sin(limits.clip(0, np.pi / 2)) ** 2 if is_proportion else 1 - np.exp(-limits)
     return Estimate(overall.value, min(float(low), overall.low), max(float(high), overall.high))
 

@@ -18,6 +18,7 @@ from aimarkerfinder.report.phrases import (
     MISSING_CELL,
     capitalize_first,
     format_decimal,
+    format_estimates,
     format_exact_percent,
     format_interval,
     format_rounded,
@@ -93,7 +94,7 @@ class ClassSections(ClassWording, OutcomeSections[ClassLink]):
     def build_effect_column(self, effects: Float64Array, is_logged: BoolArray) -> EffectColumn:
         """Give the fold changes of amounts, and else the differences."""
         rows = np.where(is_logged[:, None], np.exp2(np.where(is_logged[:, None], effects, 0)), effects)
-        cells = [format_interval(*row, is_unbounded=True) for row in rows.tolist()]
+        cells = format_estimates(rows.tolist())
         comparison = (
             self._describe_comparison() if self.is_binary else "of the two classes that differ most in training"
         )

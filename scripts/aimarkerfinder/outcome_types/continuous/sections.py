@@ -11,7 +11,7 @@ from aimarkerfinder.report.blocks import Block, create_figure
 from aimarkerfinder.report.calculator import Heading, Row, Variable
 from aimarkerfinder.report.evaluation import Evaluation
 from aimarkerfinder.report.phrases import (
-    format_interval,
+    format_estimates,
     format_percent,
     format_rounded,
 )
@@ -61,7 +61,7 @@ class ValueSections(ValueWording, OutcomeSections[ContinuousLink]):
 
     def build_effect_column(self, effects: Float64Array, is_logged: BoolArray) -> EffectColumn:
         """Give slopes."""
-        cells = [format_interval(*row, is_unbounded=True) for row in effects.tolist()]
+        cells = format_estimates(effects.tolist())
         outcome = "the outcome's natural logarithm" if self.link.transform.is_logged else "the outcome"
         feature = "logged feature" if is_logged.all() else "feature"
         definition = f"The slope is that of {outcome} per SD of the {feature}, with its 95% interval."

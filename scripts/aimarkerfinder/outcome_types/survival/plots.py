@@ -65,16 +65,11 @@ def draw_survival(evaluation: Evaluation, horizon: float, horizon_text: str, tim
 def _write_numbers_at_risk(axes: Axes, curves: dict[str, pd.DataFrame], axes_height: float) -> None:
     """Write the number of subjects whose time is at least that of each tick, in a row per group."""
     style: dict[str, Any] = {"size": 7, "va": "center", "ha": "right", "transform": axes.transAxes}
+    tick_transform = axes.get_xaxis_transform()
     axes.text(-0.03, -(AT_RISK_OFFSET - 0.06) / axes_height, "At risk", **style)
     for index, (name, curve) in enumerate(curves.items()):
         y, color = -(AT_RISK_OFFSET + AT_RISK_ROW_HEIGHT * (index + 0.6)) / axes_height, RISK_GROUP_COLORS[name]
         axes.text(-0.03, y, f"{name.capitalize()} risk", color=color, **style)
         ticks = axes.get_xticks()
         for tick, count in zip(ticks, np.r_[curve.at_risk, 0][np.searchsorted(curve.time, ticks)], strict=True):
-            axes.text(
-                tick,
-                y,
-                f"{count:.0f}",
-                color=color,
-                **style | {"ha": "center", "transform": axes.get_xaxis_transform()},
-            )
+            axes.text(tick, y, f"{count:.0f}", color=color, size=7, va="center", ha="center", transform=tick_transform)

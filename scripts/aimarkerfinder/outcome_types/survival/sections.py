@@ -14,6 +14,7 @@ from aimarkerfinder.report.phrases import (
     MISSING_CELL,
     describe_p_value,
     format_decimal,
+    format_estimates,
     format_interval,
     join_phrases,
 )
@@ -79,9 +80,7 @@ class SurvivalSections(SurvivalWording, OutcomeSections[SurvivalLink]):
 
     def build_effect_column(self, effects: Float64Array, is_logged: BoolArray) -> EffectColumn:
         """Give hazard ratios."""
-        cells = [
-            format_interval(*row, is_unbounded=True) for row in np.exp(effects.clip(max=MAX_LOG_SCALE_SCORE)).tolist()
-        ]
+        cells = format_estimates(np.exp(effects.clip(max=MAX_LOG_SCALE_SCORE)).tolist())
         feature = "logged feature" if is_logged.all() else "feature"
         definition = f"The hazard ratio is per SD of the {feature}, without the other markers, with its 95% interval."
         return EffectColumn("Hazard ratio", cells, definition)

@@ -171,7 +171,7 @@ def draw_volcano(data: ResultData, effect_label: str) -> Figure:
         "Marker": {"color": VERMILION, "markersize": 4.5, "marker": "D"},
     }
     masks = (~is_significant & ~is_marker, is_significant & ~is_marker, is_marker)
-    series = {
+    series: dict[str, tuple[Float64Array, dict[str, Any]]] = {
         label: (points[mask], {"linestyle": "", "marker": "o", "mew": 0} | style)
         for (label, style), mask in zip(styles.items(), masks, strict=True)
         if mask.any()
