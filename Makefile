@@ -91,7 +91,7 @@ tools/wheels: tools/wheels.txt
 	rm -rf .galaxy/conda
 	$(MICROMAMBA_CREATE) --prefix $(CURDIR)/.galaxy/conda pip \
 		$$(sed -n 's|.*<requirement .*version="\(.*\)">\(.*\)</.*|\2=\1|p' $<)
-	$(CONDA_BIN)/pip install --quiet hypothesis openpyxl pypdf pytest
+	$(CONDA_BIN)/pip install --quiet hypothesis openpyxl pypdf pytest tqdm
 	touch $@
 
 # Galaxy and planemo pin clashing libraries, and Galaxy pins a certifi that is not on every mirror.
