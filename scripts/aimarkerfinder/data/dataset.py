@@ -183,9 +183,11 @@ class Dataset:
         dtype = choose_dtype(self.values.size)
         values = convert_to_row_major(self.values, dtype)
         columns, weights = _order_columns(values, self.feature_ids, dtype), np.linspace(1, 2, len(self.feature_ids))
-        keys = [(block.take(columns, axis=1) * weights).sum(axis=1) for block in _iter_blocks(values, 0.0, dtype)]
+        values = _gather_cells(values, np.arange(len(values)), columns, dtype)
+        keys = [(block * weights).sum(axis=1) for block in _iter_blocks(values, 0.0, dtype)]
         rows = np.lexsort((np.array(self.sample_ids), self.get_outcome().levels, np.concatenate(keys)))
-        values = _gather_cells(values, rows, columns, dtype)
+        for part in split_columns(*values.shape):
+            values[:, part] = values[rows, part]
         # `_with_features` would fix the samples' layers, which all features still determine.
         dataset = replace(self._with_features(columns, values), absent_samples=self.absent_samples)
         dataset = dataset._with_samples(rows, values)
@@ -276,9 +278,10 @@ def _iter_blocks(values: Float64Array, fill: float, dtype: DTypeLike) -> Iterato
 def _order_columns(values: Float64Array, feature_ids: list[str], dtype: DTypeLike) -> IntArray:
     """Order the columns by the sum of their sorted values, which is independent of the row order; then by name."""
     sums, magnitudes = np.zeros((2, values.shape[1]))
-    for block in _iter_blocks(values, 0.0, dtype):
-        sums += block.sum(axis=0, dtype=np.float64)
-        magnitudes += np.abs(block).sum(axis=0, dtype=np.float64)
+    for part in split_columns(*values.shape):
+        for block in _iter_blocks(values[:, part], 0.0, dtype):
+            sums[part] += block.sum(axis=0, dtype=np.float64)
+            magnitudes[part] += np.abs(block).sum(axis=0)
     # Sorting is slow, so it is done only for the columns whose order round-off could change.
     order = np.argsort(sums)
     errors = 2 * len(values) * np.finfo(float).eps * magnitudes[order]

@@ -37,7 +37,7 @@ def review_preprocessing(
         If the cohort can't be analyzed; `OpenQuestionsError` if `log` has questions whose answers may mend that.
     """
     require_memory(
-        dataset.estimate_sort_bytes() + estimate_fit_bytes(*dataset.values.shape, settings),
+        dataset.estimate_sort_bytes() + estimate_fit_bytes(dataset, settings),
         resources.memory_bytes,
         "analysing this table",
     )

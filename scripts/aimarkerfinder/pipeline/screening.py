@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from aimarkerfinder.config import Settings
-from aimarkerfinder.data.dataset import DatasetView
+from aimarkerfinder.data.dataset import Dataset, DatasetView
 from aimarkerfinder.pipeline.training_set import TrainingSet
 from aimarkerfinder.preprocessing.scaled_data import ScaledData
 from aimarkerfinder.utils.arrays import IntArray
@@ -29,8 +29,9 @@ def count_fitted_features(sample_count: int, feature_count: int, settings: Setti
     return min(feature_count, max(SCREENED_CELL_COUNT // sample_count, settings.train.screened_features))
 
 
-def estimate_fit_bytes(sample_count: int, feature_count: int, settings: Settings) -> int:
+def estimate_fit_bytes(dataset: Dataset, settings: Settings) -> int:
     """Return the memory that a fit needs beyond the table itself."""
+    sample_count, feature_count = dataset.values.shape
     return FIT_BYTES_PER_CELL * sample_count * count_fitted_features(sample_count, feature_count, settings)
 
 

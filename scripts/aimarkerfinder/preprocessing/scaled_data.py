@@ -121,7 +121,8 @@ class ScaledData:
                 views[index][is_present] = view
         columns = np.flatnonzero(is_incomplete & (settings.fill == "auto"))
         low_fill, median_fill = (
-            view if len(columns) == view.shape[1] else view[:, columns] for view in (views[0], views[-1])
+            (view if len(columns) == view.shape[1] else view[:, columns]).astype(np.float32, copy=False)
+            for view in (views[0], views[-1])
         )
         layer_indices = np.full(len(block.feature_ids), layer_index)
         return replace(

@@ -88,7 +88,7 @@ def _run_jobs(evaluator: FoldEvaluator, jobs: list[FoldJob]) -> Iterator[Fold]:
     dataset, resources = evaluator.dataset, evaluator.resources
     # A fold copies its held-out samples, and shares the rest of the table.
     test_bytes = max((len(job.test_rows) for job in jobs), default=0) * dataset.values[0].nbytes
-    value_bytes = test_bytes + estimate_fit_bytes(*dataset.values.shape, evaluator.settings)
+    value_bytes = test_bytes + estimate_fit_bytes(dataset, evaluator.settings)
     worker_count, worker_bytes = plan_workers(
         min(resources.thread_count, len(jobs)),
         value_bytes + FOLD_OVERHEAD_BYTES,
