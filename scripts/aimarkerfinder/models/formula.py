@@ -59,12 +59,14 @@ def evaluate_terms(terms: list[Term], scaled: Float64Array) -> Float64Array:
 class Formula:
     """A `Predictor`. `coefficients` is (1 + term_count, output_count), with the intercepts first.
 
-    `penalty` is the ridge penalty of the markers' terms.
+    `penalty` is the ridge penalty of the markers' terms. `standard_errors` are those of the penalized fit, if the
+    model's file has them; intervals come from an unpenalized refit instead.
     """
 
     terms: list[Term]
     coefficients: Float64Array
     penalty: float
+    standard_errors: Float64Array | None = None
     is_balanced = True
 
     def is_consistent(self, marker_count: int, output_count: int) -> bool:

@@ -5,7 +5,6 @@ import numpy as np
 from aimarkerfinder.analysis.shift import TrainingDistribution
 from aimarkerfinder.io.migrations.common import RecordUpgrades, Stored
 from aimarkerfinder.io.migrations.version_2 import membership
-from aimarkerfinder.models.formula import Formula
 from aimarkerfinder.models.model import Model
 from aimarkerfinder.pipeline.fitted import FittedPipeline
 
@@ -24,6 +23,5 @@ def upgrade_distribution(stored: Stored) -> Stored:
 UPGRADES: RecordUpgrades = {
     TrainingDistribution: upgrade_distribution,
     FittedPipeline: lambda stored: stored | {"reference": None},
-    Formula: lambda stored: {key: value for key, value in stored.items() if key != "standard_errors"},
     Model: lambda stored: stored | {"cautions": []},
 }

@@ -1,6 +1,7 @@
 """Find a model's features among the layers of new tables."""
 
 from collections.abc import Collection, Sequence
+from pathlib import PurePath
 
 import numpy as np
 
@@ -40,7 +41,7 @@ def extract_model_features(
         layer, matrix = source.layers[index], source.layers[index].matrix
         if prefix:
             used_indices.add(index)
-            source.log.decide("layer", f"'{layer_name}'", layer.source, "layer_names")
+            source.log.decide("layer", f"'{layer_name}'", PurePath(layer.source).name, "layer_names")
         with prefix_errors(layer.source):
             columns = _match_features(source, layer, matchers[index], prefix, ids, markers, model)
             is_sparse = layer_name in model.sparse_layers and (matrix.is_single_sample or matrix.format.absent_is_zero)

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from itertools import chain
-from pathlib import Path
+from pathlib import Path, PurePath
 
 import numpy as np
 
@@ -62,7 +62,7 @@ def read_dataset(
         for layer, indices, count in zip(source.layers, columns, has_layer[:, rows].sum(axis=1), strict=True):
             if layer.name:
                 value = f"'{layer.name}', with {len(indices)} features and {count} of {len(rows)} samples"
-                log.decide("layer", value, layer.source, "layer_names")
+                log.decide("layer", value, PurePath(layer.source).name, "layer_names")
         _review_doubtful_features(source, dataset)
         with prefix_errors(source.field_source):
             inferred, sample_columns = _infer_design(source, dataset, rows, role_columns, covariate_headings)

@@ -20,7 +20,7 @@ RECORDS: dict[type, Record] = {
         for record_type, keys in outcome_type.stored_keys.items()
     },
     Term: define_record("shape marker_indices center width"),
-    Formula: define_record("terms coefficients penalty"),
+    Formula: define_record("terms coefficients penalty standard_errors"),
     Trees: define_record("roots feature threshold left right leaf_values tuned_parameters"),
     Predictors: define_record("formula kan forest tree"),
     Model: define_record("link predictors cautions"),
