@@ -53,9 +53,10 @@ def test_only_a_job_that_gains_from_a_gpu_gets_one(map_job, tool_name, values, e
     assert ("--gpus" in destination.params.get("docker_run_extra_arguments", "")) == (expected == "gpu")
 
 
-def test_memory_grows_with_the_table(map_job):
-    def get_memory_megabytes(byte_count):
-        destination = map_job("run", {"source|table": create_dataset("table", "tabular", byte_count)})
-        return int(destination.params["native_specification"].partition("--mem=")[2])
-
-    assert 2 * 1024 <= get_memory_megabytes(1000) < get_memory_megabytes(GIGABYTE) - 1024
+@pytest.mark.parametrize(
+    ("extension", "byte_count", "expected_gigabytes"),
+    [("tabular", 1000, 2.5), ("tabular", GIGABYTE, 10), ("parquet", GIGABYTE, 28)],
+)
+def test_memory_follows_the_workers_and_the_cells(map_job, extension, byte_count, expected_gigabytes):
+    destination = map_job("run", {"source|table": create_dataset("table", extension, byte_count)})
+    assert destination.params["native_specification"].endswith(f" --mem={expected_gigabytes * 1024:.0f}")
