@@ -8,6 +8,7 @@ import pytest
 import safetensors
 from helpers import ROOT, fit_selected
 
+from aimarkerfinder import load_model
 from aimarkerfinder.config.classify import PREDICTOR_NAMES
 from aimarkerfinder.exceptions import InputError
 from aimarkerfinder.io.storage import dump_stored, load_stored
@@ -159,7 +160,12 @@ def test_a_stored_model_predicts_as_its_release_did(cli, directory, predictor):
         "predict", directory / "model.json", directory / "new_samples.tsv", "--classifier", predictor, "--out", "actual"
     )
     actual, expected = (pd.read_csv(path, sep="\t") for path in ("actual", directory / f"{predictor}.tsv"))
-    pd.testing.assert_frame_equal(actual[expected.columns], expected, atol=1e-6)
+    # The command rounds, so the library supplies the exact numbers.
+    pd.testing.assert_frame_equal(actual[expected.columns], expected, rtol=2e-3, atol=1e-4, check_dtype=False)
+    model = load_model(directory / "model.json")
+    prediction = model.evaluate(directory / "new_samples.tsv", classifier=predictor).result.prediction
+    exact = pd.DataFrame(model.fitted.model.link.to_columns(prediction)).select_dtypes("number")
+    np.testing.assert_allclose(exact, expected.drop(columns="flag").select_dtypes("number"), atol=1e-6)
 
 
 @each_version
@@ -167,4 +173,4 @@ def test_stored_files_still_give_a_report(cli, directory):
     files = [directory / "cohort.tsv", directory / "model.json", "--validation", directory / "validation.json"]
     files += ["--autoencoder", directory / "autoencoder.safetensors", "--description", directory / "description.json"]
     cli("report", *files, "--out", ".", "--threads", 1)
-    assert "held out" in Path("verdict.txt").read_text().replace("\n", " ")
+    assert "On held-out" in Path("verdict.txt").read_text().replace("\n", " ")
