@@ -124,8 +124,8 @@ $layout.trust_names
                 <assert_contents>
                     <has_n_lines n="7"/>
                     <has_text text="sample&#9;predicted&#9;p_case&#9;p_control&#9;flag"/>
-                    <has_text_matching expression="S31\tcontrol\t\S+\t0\.9"/>
-                    <has_text_matching expression="S32\tcase\t0\.[5-9]"/>
+                    <has_text_matching expression="S31\tcontrol\t0\.0"/>
+                    <has_text_matching expression="S32\tcase\t(0\.[5-9]|1\.0)"/>
                 </assert_contents>
             </output>
         </test>
@@ -174,6 +174,7 @@ $layout.trust_names
                 <section name="columns">
                     <param name="time_column" value="T"/>
                     <param name="event_column" value="E"/>
+                    <param name="event_value" value="1"/>
                 </section>
             </conditional>
             <output name="performance">

@@ -113,7 +113,7 @@
         <test expect_failure="true" expect_exit_code="2">
             <param name="table" value="spreadsheet.csv" ftype="txt"/>
             <assert_stderr>
-                <has_text text="several columns could be the class"/>
+                <has_text text='Check "Class column"'/>
             </assert_stderr>
         </test>
     </tests>
