@@ -10,6 +10,7 @@ from aimarkerfinder.exceptions import InputError
 from aimarkerfinder.simulation import simulate, simulate_continuous, simulate_survival
 from aimarkerfinder.validation.baselines import Baselines
 from aimarkerfinder.validation.folds import FoldEvaluator
+from aimarkerfinder.validation.results import LAYER_PREFIX
 from aimarkerfinder.validation.splits import plan_jobs
 
 
@@ -93,7 +94,12 @@ def test_a_layer_gains_only_if_it_adds_information(validate):
     rng, labels = np.random.default_rng(0), np.arange(400) % 2
     values = rng.normal(size=(400, 15)) + np.outer(labels, np.eye(15)[0] * 1.8 + np.eye(15)[5] * 1.6)
     dataset = create_dataset(values, labels, layers=["best"] * 5 + ["second"] * 5 + ["noise"] * 5)
-    layers = validate(dataset, baselines="usual").layers.set_index("layer")
-    assert layers.is_best.to_dict() == {"best": True, "noise": False, "second": False}
-    assert layers.gain_low.second > 0 > layers.gain_low.noise
-    assert layers.low.noise < 0.5 < layers.low.second
+    performance = validate(dataset, baselines="usual").performance.set_index(["metric", "model"])
+    layers = [LAYER_PREFIX + name for name in ("best", "second", "noise")]
+    aucs = performance.loc["auc"].loc[layers]
+    assert aucs.value.is_monotonic_decreasing
+    assert aucs.low.iloc[2] < 0.5 < aucs.low.iloc[1]
+    assert (performance.loc["auc_difference"].high[layers] < 0).all()
+    without_second = dataset.take_features(np.r_[:5, 10:15])
+    differences = validate(without_second, baselines="usual").performance.query("metric == 'auc_difference'")
+    assert differences.set_index("model").high[layers[0]] >= 0

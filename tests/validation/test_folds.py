@@ -54,7 +54,7 @@ def test_every_table_is_computed(validate, name):
     assert len(results.held_out.query("model == 'lasso'")) == len(dataset.sample_ids)
     assert sum(name.startswith(LAYER_PREFIX) for name in results.models) == len(set(dataset.feature_layers or ()))
     assert len(results.sizes)
-    assert any(len(curve) for curve in vars(results.diagnostics).values())
+    assert any(len(curve) for curve in results.diagnostics.values())
 
 
 def test_an_outcome_that_is_constant_in_a_fold_is_refused(validate):

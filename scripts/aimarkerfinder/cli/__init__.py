@@ -27,6 +27,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # The libraries start a thread per core on import. The steps that gain from threads request them.
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "RAYON_NUM_THREADS"):
         os.environ[variable] = "1"
+    # Arrow's allocator starts a thread on import, and writes to stderr if a memory limit prevents that.
+    os.environ.setdefault("JE_ARROW_MALLOC_CONF", "background_thread:false")
     # Without a home directory, matplotlib's warning would precede our errors on stderr.
     logging.getLogger("matplotlib").setLevel(logging.ERROR)
     if not options.owns_process:
