@@ -8,12 +8,12 @@ tools:
     mem: 2
     gpus: 0
   (.*/)?aimarkerfinder_.*:
-    # A job needs 1 GB, 0.5 GB per further worker, and 12 bytes per cell; 1 GB is added as a margin. A cell takes at least
-    # 2 bytes of text, and is assumed to take 0.5 bytes in a compressed or sparse file.
+    # One worker needs at most 1.5 GB and 12 bytes per cell (measured), and each further worker 0.6 to 1.6 GB (estimated).
+    # A cell takes at least 2 bytes of text, and is assumed to take 0.5 bytes in a compressed or sparse file.
     mem: |
       extensions = {item.dataset.extension for item in job.input_datasets if item.dataset}
       file_bytes_per_cell = 2 if extensions <= {"tabular", "tsv", "csv", "txt", "json", "safetensors"} else 0.5
-      2 + 0.5 * (cores - 1) + 12 * input_size / file_bytes_per_cell
+      2 + 12 * input_size / file_bytes_per_cell + (cores - 1) * (0.6 + min(input_size, 1))
   (.*/)?aimarkerfinder_(run|validate|report)(/.*)?:
     cores: 2 if input_size < 0.001 else 5
   (.*/)?aimarkerfinder_(run|train|select|classify|validate)(/.*)?:

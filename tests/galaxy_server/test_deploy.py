@@ -55,7 +55,7 @@ def test_only_a_job_that_gains_from_a_gpu_gets_one(map_job, tool_name, values, e
 
 @pytest.mark.parametrize(
     ("extension", "byte_count", "expected_gigabytes"),
-    [("tabular", 1000, 2.5), ("tabular", GIGABYTE, 10), ("parquet", GIGABYTE, 28)],
+    [("tabular", 1000, 2.6), ("tabular", GIGABYTE, 14.4), ("parquet", GIGABYTE, 32.4)],
 )
 def test_memory_follows_the_workers_and_the_cells(map_job, extension, byte_count, expected_gigabytes):
     destination = map_job("run", {"source|table": create_dataset("table", extension, byte_count)})
