@@ -89,7 +89,8 @@ class Ensemble(NamedTuple):
     def compute_attention_scores(self, score_count: int) -> Float32Array:
         """Return each feature's proportion of the weight on the first `score_count` outputs, averaged over members."""
         norms = np.linalg.norm(self.head[:, :score_count] @ (self.encoder * self._compute_gates()), axis=1)
-        return (norms / np.maximum(norms.sum(axis=1, keepdims=True), np.finfo(np.float32).tiny)).mean(axis=0)
+        totals = np.maximum(norms.sum(axis=1, keepdims=True), np.finfo(np.float32).tiny)
+        return np.asarray((norms / totals).mean(axis=0), np.float32)
 
     def _compute_gates(self) -> Float32Array:
         gates: Float32Array = compute_softmax(self.attention[:, 0])

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -22,7 +23,7 @@ from aimarkerfinder.stats.screening import (
     get_adjusted_features,
     iter_column_sets,
 )
-from aimarkerfinder.utils.arrays import Float32Array, Float64Array, IntArray
+from aimarkerfinder.utils.arrays import Float32Array, IntArray
 from aimarkerfinder.utils.random import create_rng
 
 PERMUTATION_COUNT = 999
@@ -122,7 +123,7 @@ def _iter_blocks(data: ScaledData, whole: Adjuster, layer_penalties: Float32Arra
     fill_indices[data.imputed_columns] = np.arange(len(data.imputed_columns))
     for columns, adjuster in iter_column_sets(data, whole.within_subjects):
         complete, imputed = columns[fill_indices[columns] < 0], columns[fill_indices[columns] >= 0]
-        sources: list[tuple[IntArray, IntArray, list[Float64Array]]] = [
+        sources: list[tuple[IntArray, IntArray, list[Any]]] = [
             (complete, complete, [data.values]),
             (imputed, fill_indices[imputed], [data.low_fill, data.median_fill]),
         ]
