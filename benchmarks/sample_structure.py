@@ -121,8 +121,8 @@ def build_dataset(design: Design, marker_count: int) -> tuple[Dataset, DecisionL
 
 
 def select_markers(dataset: Dataset) -> list[str]:
-    """Return the default panel."""
-    return list(fit_pipeline(dataset, DEFAULTS, select_only=True).panel.markers)
+    """Return the panel. The tables have no dilution, which replicates without their subjects can resemble."""
+    return list(fit_pipeline(dataset, DEFAULTS.override(normalise="none"), select_only=True).panel.markers)
 
 
 def measure_simulations(table_count: int) -> pd.DataFrame:
