@@ -39,7 +39,7 @@ test-workflows: $(GALAXY)
 # The commands, on the Python and the library versions that the wrappers require. Needs micromamba on the PATH.
 test-conda: .galaxy/conda/installed tools/wheels
 	PYTHONPATH=$(CURDIR)/scripts:$(CURDIR)/tools/wheels/pykan.whl:$(CURDIR)/tools/wheels/boruta.whl \
-		$(CONDA_BIN)/python -m pytest tests/cli tests/io/storage
+		$(CONDA_BIN)/python -m pytest --numprocesses logical --maxprocesses 4 tests/cli tests/io/storage
 
 # Needs Chromium on the PATH.
 test-browser: $(GALAXY)
@@ -91,7 +91,7 @@ tools/wheels: tools/wheels.txt
 	rm -rf .galaxy/conda
 	$(MICROMAMBA_CREATE) --prefix $(CURDIR)/.galaxy/conda pip \
 		$$(sed -n 's|.*<requirement .*version="\(.*\)">\(.*\)</.*|\2=\1|p' $<)
-	$(CONDA_BIN)/pip install --quiet hypothesis openpyxl pypdf pytest tqdm
+	$(CONDA_BIN)/pip install --quiet hypothesis openpyxl pypdf pytest pytest-xdist tqdm
 	touch $@
 
 # Galaxy and planemo pin clashing libraries, and Galaxy pins a certifi that is not on every mirror.

@@ -103,7 +103,7 @@ def check_single_tool(browser: GalaxyBrowser) -> None:
     tool_names = browser.list_tool_panel()
     assert [name.split()[1] for name in tool_names[1:]] == ["1", "1", "2", "3", "4", "5", "6", "6a", "6b", "7", "8"]
     browser.page.goto(f"{browser.url}/datasets/{outputs['html']}/preview")
-    expect(browser.page.frame_locator("#center iframe:visible").locator("h1")).to_be_visible()
+    expect(browser.page.frame_locator("#center iframe:visible").locator("h1").first).to_be_visible()
     browser.save_screenshot("html_report")
 
 
