@@ -11,7 +11,10 @@ from aimarkerfinder.design.hints import BATCH_LABEL_PATTERN, DATE_PATTERN, are_a
 from aimarkerfinder.utils.arrays import IntArray
 from aimarkerfinder.utils.formatting import format_names
 
-MIN_MEAN_SIZE, MIN_DOUBTFUL_MEAN_SIZE = 3, 6
+# The minimum mean number of samples per group: under a heading that starts with "batch", and under any other hint.
+MIN_LITERAL_MEAN_SIZE, MIN_MEAN_SIZE = 2, 3
+# The minimum mean number of subjects per group in a column of codes without a hint.
+MIN_DOUBTFUL_MEAN_SIZE = 6
 
 
 def find_batches(evidence: Evidence, technical_headings: Collection[str]) -> list[Grouping]:
@@ -20,7 +23,7 @@ def find_batches(evidence: Evidence, technical_headings: Collection[str]) -> lis
     Two hints must agree: the heading and the cells, or the cells (dates, `Plate1`) and the profiles.
     """
     candidates = []
-    for grouping in evidence.list_groupings(2):
+    for grouping in evidence.list_groupings(MIN_LITERAL_MEAN_SIZE):
         is_literal = grouping.heading.casefold().startswith("batch")
         if not is_literal and grouping.group_count * MIN_MEAN_SIZE > len(evidence.names):
             continue

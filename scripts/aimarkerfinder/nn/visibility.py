@@ -6,7 +6,7 @@ from aimarkerfinder.config import Resources, Settings
 
 
 def hide_unused_gpu(settings: Settings, resources: Resources) -> None:
-    """Hide the GPUs from this process for good, unless a step with these `settings` would train on one.
+    """Clear `CUDA_VISIBLE_DEVICES` for this process, unless a step with these `settings` would train on a GPU.
 
     Beside a visible GPU, workers can't be forked: see `parallel_map`. Call this before anything is trained.
     """
