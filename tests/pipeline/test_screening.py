@@ -81,10 +81,12 @@ def test_the_blocks_are_the_unscreened_training_set(enable_screen):
     assert screened.total_feature_count == len(whole.dataset.feature_ids) == 2995
     assert {reason: sorted(names) for reason, names in screened.dropped_features.items()} == whole.dropped_features
     names = []
-    for block in screened.iter_blocks():
-        names += block.dataset.feature_ids
-        expected = whole.scaled.values[:, whole.dataset.get_columns(block.dataset.feature_ids)]
-        np.testing.assert_allclose(block.scaled.values, expected, atol=1e-4)
+    for block, is_logged in screened.iter_blocks():
+        names += block.feature_ids
+        columns = whole.dataset.get_columns(block.feature_ids)
+        np.testing.assert_allclose(block.values, whole.dataset.values[:, columns], rtol=1e-6)
+        np.testing.assert_array_equal(block.is_absent, whole.dataset.is_absent[:, columns])
+        np.testing.assert_array_equal(is_logged, whole.scaler.is_logged[columns])
     assert sorted(names) == sorted(whole.dataset.feature_ids)
 
 

@@ -1,7 +1,7 @@
 """The values of a study, with what is known about each sample and feature."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -27,6 +27,8 @@ UNNAMED_LAYER = ""
 MIN_FLOAT32_CELL_COUNT = 20_000_000
 # Copying a range of columns and dropping most of them is faster than indexing each cell, up to this ratio of widths.
 MAX_WINDOW_RATIO = 8
+# The cached properties of a `Dataset` that depend on its features alone, and that a subset of its samples inherits.
+FEATURE_CACHES = ("layer_names", "layer_indices", "_feature_indices")
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,6 +135,10 @@ class Dataset:
         """Return the column index of each of `feature_ids`."""
         return np.array([self._feature_indices[name] for name in feature_ids], dtype=np.int64)
 
+    def find_columns(self, feature_ids: Iterable[str]) -> IntArray:
+        """Return the column indices of those of `feature_ids` that this dataset has."""
+        return self.get_columns([name for name in feature_ids if name in self._feature_indices])
+
     def take_samples(self, rows: IntArray) -> "Dataset":
         """Return the samples at the indices `rows`."""
         if np.array_equal(rows, np.arange(len(self.sample_ids))):
@@ -195,13 +201,15 @@ class Dataset:
         return dataset
 
     def _with_samples(self, rows: IntArray, values: Float64Array) -> "Dataset":
-        return replace(
+        dataset = replace(
             self,
             values=values,
             sample_ids=[self.sample_ids[row] for row in rows.tolist()],
             outcome=self.outcome and self.outcome.take(rows),
             design=self.design.take(rows),
         )
+        vars(dataset).update({name: value for name, value in vars(self).items() if name in FEATURE_CACHES})
+        return dataset
 
     def _with_features(self, columns: IntArray, values: Float64Array) -> "Dataset":
         indices = columns.tolist()
@@ -222,7 +230,7 @@ class DatasetView:
         """Return a view of all of `dataset`."""
         return cls(dataset, np.arange(len(dataset.sample_ids)), np.arange(len(dataset.feature_ids)))
 
-    @property
+    @cached_property
     def feature_ids(self) -> list[str]:
         """The ids of `columns`."""
         return [self.dataset.feature_ids[column] for column in self.columns.tolist()]
@@ -262,6 +270,9 @@ def _gather_cells(values: Float64Array, rows: IntArray, columns: IntArray, dtype
     for block in split_rows(len(rows), len(columns)):
         if is_dense:
             gathered[block] = window[rows[block]] if is_whole else window[rows[block]].take(offsets, axis=1)
+        elif values.flags.c_contiguous:
+            # Twice as fast as `np.ix_`.
+            gathered[block] = values.take(rows[block, None] * values.shape[1] + columns)
         else:
             gathered[block] = values[np.ix_(rows[block], columns)]
     return gathered

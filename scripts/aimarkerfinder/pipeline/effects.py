@@ -49,16 +49,22 @@ class FeatureEffects:
 
     def iter_effects(self) -> Iterator[tuple[list[str], Float64Array]]:
         """Yield blocks of the ids of all measured features, with a row in `EFFECT_COLUMNS` for each."""
-        for block in self._training_set.iter_blocks():
-            measured = np.flatnonzero(~_find_covariates(block.dataset))
-            effects = [self._estimator.estimate_effects(*part) for part in self._iter_values(block, measured)]
-            if effects:
-                yield [block.dataset.feature_ids[column] for column in measured.tolist()], np.vstack(effects)
+        for block, is_logged in self._training_set.iter_blocks():
+            measured = np.flatnonzero(~_find_covariates(block))
+            parts = self._iter_values(block, self._add_amounts(block, is_logged), measured)
+            if effects := [self._estimator.estimate_effects(*part) for part in parts]:
+                yield [block.feature_ids[column] for column in measured.tolist()], np.vstack(effects)
 
-    def find_logged(self, block: TrainingSet) -> BoolArray:
-        """Return whether the effect of each feature of `block` is that of its logarithm."""
-        is_amount = np.array([name in self._amount_layers for name in block.dataset.layer_names])
-        return block.scaler.is_logged | is_amount[block.dataset.layer_indices]
+    def find_logged(self, feature_ids: list[str]) -> BoolArray:
+        """Flag those of the training set's `feature_ids` whose effect is that of the logarithm."""
+        dataset = self._training_set.dataset
+        return self._add_amounts(dataset, self._training_set.scaler.is_logged)[dataset.get_columns(feature_ids)]
+
+    def _add_amounts(self, dataset: Dataset, is_logged: BoolArray) -> BoolArray:
+        """Return the flags `is_logged` of the features of `dataset`, with those of `_amount_layers` set."""
+        return (
+            is_logged | np.array([name in self._amount_layers for name in dataset.layer_names])[dataset.layer_indices]
+        )
 
     @limit_threads(1)
     def describe_candidates(self, panel: Panel) -> dict[str, Evidence]:
@@ -133,12 +139,15 @@ class FeatureEffects:
         return layers
 
     def _prepare_values(self, block: TrainingSet, columns: IntArray) -> tuple[Float64Array, BoolArray]:
-        values, is_logged = zip(*self._iter_values(block, columns), strict=True)
-        return np.hstack(values), np.concatenate(is_logged)
+        is_logged = self._add_amounts(block.dataset, block.scaler.is_logged)
+        values = [part for part, _ in self._iter_values(block.dataset, is_logged, columns)]
+        return np.hstack(values), is_logged[columns]
 
-    def _iter_values(self, block: TrainingSet, columns: IntArray) -> Iterator[tuple[Float64Array, BoolArray]]:
+    def _iter_values(
+        self, dataset: Dataset, is_logged: BoolArray, columns: IntArray
+    ) -> Iterator[tuple[Float64Array, BoolArray]]:
         """Yield the estimator's values and logarithm flags of `columns`, in parts that fit the processor's cache."""
-        dataset, is_logged, fills_low = block.dataset, self.find_logged(block), block.settings.augment.fill == "low"
+        fills_low = self._training_set.settings.augment.fill == "low"
         # NumPy is slow on arrays with a few columns, so a tall table is taken column by column.
         width = BLOCK_CELL_COUNT // len(dataset.values)
         width = width if width >= MIN_PART_WIDTH else 1

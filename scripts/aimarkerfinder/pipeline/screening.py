@@ -38,7 +38,7 @@ def estimate_fit_bytes(dataset: Dataset, settings: Settings) -> int:
 def sample_columns(table: DatasetView, count: int, included: Sequence[str]) -> IntArray:
     """Return the indices in `table.dataset` of up to `count` evenly spaced columns per layer, and of `included`."""
     layer_indices, dataset = table.dataset.layer_indices[table.columns], table.dataset
-    parts = [dataset.get_columns([name for name in included if name in dataset.feature_ids])]
+    parts = [dataset.find_columns(included)]
     for index in np.unique(layer_indices):
         columns = table.columns[layer_indices == index]
         parts.append(columns[np.linspace(0, len(columns) - 1, min(count, len(columns))).round().astype(np.int64)])
@@ -56,13 +56,14 @@ def screen_table(table: DatasetView, template: TrainingSet, count: int) -> Train
     data = ScaledData.from_dataset(template.dataset, template.scaler, False, template.settings.augment.clip)
     confounders = np.hstack([data.structure.confounders, data.values[:, data.get_columns(template.included_features)]])
     data = replace(data, structure=replace(data.structure, confounders=confounders))
-    usable_ids, statistics, dropped = list[str](), [], dict[str, dict[str, list[str]]]()
+    usable_columns, statistics, dropped = [], [], dict[str, dict[str, list[str]]]()
     for layer_name, block, scaled in template.iter_test_blocks(table, data, widths):
-        usable_ids += scaled.feature_ids
+        usable_columns.append(block.usable.columns)
         statistics.append(compute_screening_statistics(scaled, template.settings))
         for reason, names in block.dropped.items():
             dropped.setdefault(layer_name, {}).setdefault(reason, []).extend(names)
-    ranked = table.dataset.get_columns(usable_ids)[np.argsort(-np.concatenate(statistics), kind="stable")]
+    usable = np.concatenate(usable_columns)
+    ranked = usable[np.argsort(-np.concatenate(statistics), kind="stable")]
 
     layer_indices, covariate_ids = table.dataset.layer_indices[ranked], template.covariate_ids
     parts = [ranked[layer_indices == index][:MIN_FEATURES_PER_LAYER] for index in np.unique(layer_indices)]
@@ -72,5 +73,5 @@ def screen_table(table: DatasetView, template: TrainingSet, count: int) -> Train
         replace(layer, dropped_features=dropped.get(layer.layer, layer.dropped_features))
         for layer in template.preprocessors
     ]
-    omitted = replace(table, columns=np.setdiff1d(ranked, kept_columns))
+    omitted = replace(table, columns=np.sort(usable[~np.isin(usable, kept_columns)]))
     return replace(template, preprocessors=preprocessors).apply_screen(kept_columns, omitted)

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from aimarkerfinder.config import Settings
 from aimarkerfinder.data import Dataset
@@ -21,7 +20,7 @@ from aimarkerfinder.utils.arrays import BoolArray, Float64Array, IntArray, split
 from aimarkerfinder.utils.random import create_rng
 
 # The number of cells in a block of the features that did not pass the screen.
-SOURCE_BLOCK_CELL_COUNT = 2**18
+SOURCE_BLOCK_CELL_COUNT = 2**20
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,25 +118,26 @@ class TrainingSet:
         """The number of usable features, with those that did not pass the screen."""
         return len(self.dataset.feature_ids) + (len(self.omitted.columns) if self.omitted else 0)
 
-    def iter_blocks(self) -> Iterator["TrainingSet"]:
-        """Yield training sets that together have every usable feature once."""
-        yield self
+    def iter_blocks(self) -> Iterator[tuple[Dataset, BoolArray]]:
+        """Yield normalized datasets that together have every usable feature once, with the features' `is_logged`."""
+        yield self.dataset, self.scaler.is_logged
         if not self.omitted:
             return
         for index, layer in self._list_measured_layers():
-            samples = self._get_layer_samples(index)[0]
+            samples, size_factors = self._get_layer_samples(index)
+            is_present = layer.find_present_samples(self.dataset)
             for part in self._split_layer(self.omitted, layer):
-                layers = [self._fit_part(index, samples, part)]
-                block = assemble_layers(self.settings, self.fingerprint, self.dataset, layers, [])
-                block.dataset.share_structure(self.dataset)
-                yield block
+                usable, values, is_logged, _ = self._normalize_part(layer, samples, size_factors, part)
+                values = FittedLayer(layer, values, size_factors).add_absent_samples(is_present).values
+                layers = [layer.layer] * len(is_logged) if self.dataset.feature_layers else None
+                yield self.dataset.with_features(values, usable.feature_ids, layers), is_logged
 
     def add_features(self, feature_ids: Iterable[str]) -> "TrainingSet":
         """Return a training set that also has those of `feature_ids` that did not pass the screen."""
         if not self.omitted or not (names := set(feature_ids).difference(self.dataset.feature_ids)):
             return self
         omitted = self.omitted
-        is_added = np.array([name in names for name in omitted.feature_ids], dtype=bool)
+        is_added = np.isin(omitted.columns, omitted.dataset.find_columns(names))
         kept_ids = list(set(self.dataset.feature_ids) - self.covariate_ids)
         kept_columns = np.union1d(omitted.dataset.get_columns(kept_ids), omitted.columns[is_added])
         return self.apply_screen(kept_columns, replace(omitted, columns=omitted.columns[~is_added]))
@@ -209,8 +209,8 @@ class TrainingSet:
 
     def count_by_layer(self, table: DatasetView) -> IntArray:
         """Count the features of `table` in each layer of `dataset`."""
-        names, counts = np.unique(table.dataset.layer_indices[table.columns], return_counts=True)
-        counts_by_layer = {table.dataset.layer_names[index]: count for index, count in zip(names, counts, strict=True)}
+        counts = np.bincount(table.dataset.layer_indices[table.columns])
+        counts_by_layer = dict(zip(table.dataset.layer_names, counts, strict=False))
         return np.array([counts_by_layer.get(name, 0) for name in self.dataset.layer_names], dtype=np.int64)
 
     def iter_test_blocks(
@@ -226,12 +226,12 @@ class TrainingSet:
             dtype = np.float64 if self._is_equalized(index) else table.dataset.values.dtype
             samples, size_factors = self._get_layer_samples(index)
             for part in self._split_layer(table, layer):
-                block = self._normalize_part(index, samples, part, dtype)
-                if layer.normalizer and self._is_equalized(index) and block.usable.feature_ids:
+                block = self._normalize_part(layer, samples, size_factors.astype(dtype), part)
+                if layer.normalizer and self._is_equalized(index) and block.values.size:
                     is_counts = index in self.thinned_layers
-                    equalize_depths(block.usable.values, layer.normalizer, size_factors, samples, is_counts, rng)
+                    equalize_depths(block.values, layer.normalizer, size_factors, samples, is_counts, rng)
                 layer_index = self.dataset.layer_names.index(layer.layer)
-                scaled = data.with_block(layer_index, block.usable, block.is_logged, widths, self.settings.augment)
+                scaled = data.with_block(layer_index, block.values, block.is_logged, widths, self.settings.augment)
                 yield layer.layer, block, scaled
 
     def _iter_omitted_blocks(self, data: ScaledData, widths: IntArray) -> Iterator[ScaledData]:
@@ -255,20 +255,18 @@ class TrainingSet:
         blocks = split_columns(len(part.rows), len(part.columns), SOURCE_BLOCK_CELL_COUNT)
         return [replace(part, columns=part.columns[block]) for block in blocks]
 
-    def _normalize_part(self, index: int, samples: Dataset, part: DatasetView, dtype: DTypeLike) -> NormalizedBlock:
-        """Filter and normalize `part`, which has features of the layer of `preprocessors[index]`, for its `samples`."""
-        template = self.preprocessors[index]
-        block = samples.with_features(part.copy_values(dtype), part.feature_ids, None)
-        size_factors = self.size_factors[template.find_present_samples(self.dataset), index]
-        return normalize_block(block, template, size_factors, self.included_features, self.settings.augment)
+    def _normalize_part(
+        self, layer: Preprocessor, samples: Dataset, size_factors: Float64Array, part: DatasetView
+    ) -> NormalizedBlock:
+        outcome = samples.get_outcome()
+        return normalize_block(part, layer, outcome, size_factors, self.included_features, self.settings.augment)
 
-    def _fit_part(self, index: int, samples: Dataset, part: DatasetView) -> FittedLayer:
-        template, (usable, _, is_logged) = self.preprocessors[index], self._normalize_part(index, samples, part, float)
-        scaler = fit_scaler(usable.values, is_logged, samples.get_outcome().scores, self.settings.augment)
-        is_present = template.find_present_samples(self.dataset)
-        preprocessor = replace(template, feature_ids=usable.feature_ids, scaler=scaler)
-        layer = FittedLayer(preprocessor, usable.values, self.size_factors[is_present, index])
-        return layer.add_absent_samples(is_present)
+    def _fit_part(self, index: int, part: DatasetView) -> FittedLayer:
+        template, (samples, size_factors) = self.preprocessors[index], self._get_layer_samples(index)
+        usable, values, is_logged, _ = self._normalize_part(template, samples, size_factors, part)
+        scaler = fit_scaler(values, is_logged, samples.get_outcome().scores, self.settings.augment)
+        layer = FittedLayer(replace(template, feature_ids=usable.feature_ids, scaler=scaler), values, size_factors)
+        return layer.add_absent_samples(template.find_present_samples(self.dataset))
 
     def apply_screen(self, kept_columns: IntArray, omitted: DatasetView) -> "TrainingSet":
         """Return the training set of the features at `kept_columns` of the table that `omitted` is a view of."""
@@ -277,8 +275,7 @@ class TrainingSet:
             for layer, size_factors in zip(self.preprocessors, self.size_factors.T, strict=True)
         ]
         for index, layer in self._list_measured_layers():
-            part = replace(omitted, columns=kept_columns).take_layer(layer.layer)
-            layers[index] = self._fit_part(index, self._get_layer_samples(index)[0], part)
+            layers[index] = self._fit_part(index, replace(omitted, columns=kept_columns).take_layer(layer.layer))
         training_set = assemble_layers(self.settings, self.fingerprint, self.dataset, layers, self.included_features)
         return replace(training_set, uncorrected_factors=self.uncorrected_factors, omitted=omitted)
 

@@ -1,8 +1,12 @@
 """Find the features that cannot be markers."""
 
+from collections.abc import Sequence
+from itertools import compress
+
 import numpy as np
 
-from aimarkerfinder.data import Dataset
+from aimarkerfinder.data import Dataset, Outcome
+from aimarkerfinder.data.dataset import DatasetView
 from aimarkerfinder.exceptions import InputError
 from aimarkerfinder.utils.arrays import BoolArray, Float64Array, IntArray
 
@@ -14,24 +18,29 @@ PRESCREEN_ROW_COUNT = 8
 MIN_MONOTONE_STEPS = 12
 
 
-def find_unusable_features(
-    dataset: Dataset, min_detected_fraction: float, included_columns: IntArray
-) -> dict[str, BoolArray]:
-    """Return a (feature_count,) mask for each reason to drop a feature.
+def find_usable_columns(
+    values: Float64Array,
+    table: Dataset | DatasetView,
+    outcome: Outcome,
+    min_detected_fraction: float,
+    included: Sequence[str],
+) -> tuple[IntArray, dict[str, list[str]]]:
+    """Return the usable columns of `values` (sample_count, feature_count), and the other features' ids by reason.
 
     Parameters
     ----------
+    table
+        Has the columns' ids.
     min_detected_fraction
         The proportion of samples in which a feature must be neither zero nor missing.
-    included_columns : (included_count,)
-        The features that are exempt from that requirement.
+    included
+        The ids of the features that are exempt from that requirement.
     """
-    values, outcome = dataset.values, dataset.get_outcome()
     groups, is_categorical = outcome.balance_groups, outcome.has_classes
     minimum, maximum = np.array([np.fmin.reduce(values), np.fmax.reduce(values)], dtype=np.float64)
     if (is_too_large := np.fmax(-minimum, maximum) > MAX_MAGNITUDE).any():
         raise InputError(
-            f"feature '{dataset.feature_ids[is_too_large.argmax()]}' has a value beyond ±{MAX_MAGNITUDE:g}. "
+            f"feature '{table.feature_ids[is_too_large.argmax()]}' has a value beyond ±{MAX_MAGNITUDE:g}. "
             "Correct it, or write NA if it stands for a missing value."
         )
     has_missing = np.isnan(values.sum(axis=0))
@@ -45,12 +54,14 @@ def find_unusable_features(
         # At most half the smallest class, so that a feature that is specific to that class passes.
         required_count = min(min_detected_fraction * len(values), np.bincount(groups).min() / 2)
         is_rare = np.count_nonzero((values > 0) | (values < 0), axis=0) < max(MIN_DETECTED_COUNT, required_count)
-        is_rare[included_columns] = False
-    return {
+        is_rare[[column for column in np.flatnonzero(is_rare) if table.feature_ids[column] in included]] = False
+    masks = {
         "features that never vary": is_constant,
         f"features that only recode the {'class' if is_categorical else 'outcome'}": is_code,
         "features that are detected in too few samples": is_rare & ~is_constant & ~is_code,
     }
+    dropped = {reason: sorted(compress(table.feature_ids, mask)) for reason, mask in masks.items() if mask.any()}
+    return np.flatnonzero(~(is_constant | is_code | is_rare)), dropped
 
 
 def _find_class_codes(values: Float64Array, groups: IntArray, is_candidate: BoolArray) -> BoolArray:

@@ -1,6 +1,5 @@
 """Decide and fit the preprocessing of one layer."""
 
-import itertools
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -8,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from aimarkerfinder.config.augment import AugmentSettings
-from aimarkerfinder.data import Dataset
+from aimarkerfinder.data import Dataset, Outcome
 from aimarkerfinder.data.dataset import DatasetView
 from aimarkerfinder.exceptions import InputError, mark_option
 from aimarkerfinder.preprocessing.common_factor import (
@@ -26,7 +25,7 @@ from aimarkerfinder.preprocessing.data_kinds import (
     is_skewed,
     subsample_columns,
 )
-from aimarkerfinder.preprocessing.filtering import find_unusable_features
+from aimarkerfinder.preprocessing.filtering import find_usable_columns
 from aimarkerfinder.preprocessing.inclusion import COVARIATE_LAYER, extract_covariate_layer, find_covariate_levels
 from aimarkerfinder.preprocessing.normalization import (
     Normalizer,
@@ -130,30 +129,35 @@ def fit_layer(
 
 
 class NormalizedBlock(NamedTuple):
-    """The `usable` features of a block, normalized; the `dropped` ones by reason; and which of the first to log."""
+    """The `usable` features of a block, their normalized `values`, and which to log; the `dropped` ones by reason."""
 
-    usable: Dataset
-    dropped: dict[str, list[str]]
+    usable: DatasetView
+    values: Float64Array
     is_logged: BoolArray
+    dropped: dict[str, list[str]]
 
 
 def normalize_block(
-    block: Dataset,
+    block: DatasetView,
     template: Preprocessor,
+    outcome: Outcome,
     size_factors: Float64Array,
     included: Sequence[str],
     settings: AugmentSettings,
 ) -> NormalizedBlock:
-    """Apply the decisions of `template` to other features of its layer. `size_factors` is (sample_count,)."""
-    usable, dropped = _drop_unusable_features(block, included, settings.least_detected)
+    """Apply the decisions of `template` to other features of its layer.
+
+    The values get the type of `size_factors` (sample_count,).
+    """
+    values = block.copy_values(block.dataset.values.dtype)
+    columns, dropped = find_usable_columns(values, block, outcome, settings.least_detected, included)
+    values = (values.take(columns, axis=1) if dropped else values).astype(size_factors.dtype, copy=False)
     if template.normalizer:
-        usable = replace(
-            usable, values=template.normalizer.apply(usable.values, size_factors.astype(usable.values.dtype))
-        )
-    is_logged = np.full(len(usable.feature_ids), template.scaler.is_logged.any())
+        values = template.normalizer.apply(values, size_factors)
+    is_logged = np.full(len(columns), template.scaler.is_logged.any())
     if is_logged.any():
-        is_logged &= np.fmin.reduce(usable.values) >= 0
-    return NormalizedBlock(usable, dropped, is_logged)
+        is_logged &= np.fmin.reduce(values) >= 0
+    return NormalizedBlock(replace(block, columns=block.columns[columns]), values, is_logged, dropped)
 
 
 def _create_empty_layer(dataset: Dataset, dropped: dict[str, list[str]], settings: AugmentSettings) -> FittedLayer:
@@ -220,12 +224,9 @@ def is_targeted_panel(feature_count: int, data_kind: str) -> bool:
 def _drop_unusable_features(
     dataset: Dataset, included: Sequence[str], min_detected_fraction: float
 ) -> tuple[Dataset, dict[str, list[str]]]:
-    included_columns = np.array([dataset.feature_ids.index(n) for n in included if n in dataset.feature_ids], np.int64)
-    masks = find_unusable_features(dataset, min_detected_fraction, included_columns)
-    dropped = {
-        reason: sorted(itertools.compress(dataset.feature_ids, mask)) for reason, mask in masks.items() if mask.any()
-    }
-    return dataset.take_features(np.flatnonzero(~np.any(list(masks.values()), axis=0))), dropped
+    outcome = dataset.get_outcome()
+    columns, dropped = find_usable_columns(dataset.values, dataset, outcome, min_detected_fraction, included)
+    return dataset.take_features(columns), dropped
 
 
 def _choose_normalizer(

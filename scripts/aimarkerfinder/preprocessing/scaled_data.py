@@ -95,24 +95,24 @@ class ScaledData:
         )
 
     def with_block(
-        self, layer_index: int, block: Dataset, is_logged: BoolArray, widths: IntArray, settings: AugmentSettings
+        self, layer_index: int, values: Float64Array, is_logged: BoolArray, widths: IntArray, settings: AugmentSettings
     ) -> "ScaledData":
-        """Return other features of these samples, scaled only as far as the signal test needs, and without a `Scaler`.
+        """Return other features of these samples, with empty ids, and scaled only as far as the signal test needs.
 
         Parameters
         ----------
-        block
+        values : (present_count, block_feature_count)
             Normalized features of the layer `layer_index`, for the samples that have it.
         is_logged : (block_feature_count,)
         widths : (layer_count,)
             The result's `layer_widths`.
         """
-        is_incomplete = np.isnan(block.values.sum(axis=0))
+        is_incomplete = np.isnan(values.sum(axis=0))
         if is_incomplete.any():
-            views = standardize_both_fills(block.values, is_logged)[1]
+            views = standardize_both_fills(values, is_logged)[1]
         else:
-            floor = compute_low_fill(block.values, is_logged) if is_logged.any() else block.values[0]
-            views = [standardize(impute_and_log(block.values, floor, floor, is_logged))]
+            floor = compute_low_fill(values, is_logged) if is_logged.any() else None
+            views = [standardize(values if floor is None else impute_and_log(values, floor, floor, is_logged))]
         is_present = self.has_layer[:, layer_index]
         for index, view in enumerate(views):
             view.clip(-settings.clip, settings.clip, out=view)
@@ -124,11 +124,11 @@ class ScaledData:
             (view if len(columns) == view.shape[1] else view[:, columns]).astype(np.float32, copy=False)
             for view in (views[0], views[-1])
         )
-        layer_indices = np.full(len(block.feature_ids), layer_index)
+        layer_indices = np.full(len(is_logged), layer_index)
         return replace(
             self,
             values=views[0 if settings.fill == "low" else -1],
-            feature_ids=block.feature_ids,
+            feature_ids=[""] * len(is_logged),
             layer_indices=layer_indices,
             imputed_columns=columns,
             low_fill=low_fill,

@@ -80,9 +80,9 @@ def _build_first_page(data: ResultData, sections: OutcomeSections[Any], verdict:
 
 
 def _build_volcano(data: ResultData, sections: OutcomeSections[Any]) -> Block:
-    dataset, features = data.training_set.dataset, data.features
+    features = data.features
     names = [name for layer in list_measured_layers(data.training_set) for name in layer.feature_ids]
-    label = sections.get_effect_label(data.effects.find_logged(data.training_set)[dataset.get_columns(names)])
+    label = sections.get_effect_label(data.effects.find_logged(names))
     caption = (
         f"Each feature alone. Of {format_count(len(features), 'feature')}, a false discovery rate (FDR) of "
         f"{marker_plots.MAX_FDR:.0%} admits {(features.fdr <= marker_plots.MAX_FDR).sum():,}. The workbook and "

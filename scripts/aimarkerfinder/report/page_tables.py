@@ -67,7 +67,7 @@ def build_marker_table(data: ResultData, sections: OutcomeSections[Any], names: 
         [data.marker_table.evidence[name] for name in names],
     )
     rows = data.features[data.features.feature.isin(names)].set_index("feature").reindex(names)
-    is_logged = data.effects.find_logged(training_set)[training_set.dataset.get_columns(names)]
+    is_logged = data.effects.find_logged(names)
     # A covariate has no effect size, so it must not decide the column's heading.
     is_measured = np.array([name not in training_set.covariate_ids for name in names])
     is_logged[~is_measured] = is_logged[is_measured].all()

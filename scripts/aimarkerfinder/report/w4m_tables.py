@@ -22,7 +22,9 @@ def format_variable_metadata(training_set: TrainingSet, panel: Panel, descriptio
         headings = description.headings
         annotations = {name: description.get_annotations(name) for name in description.feature_ids}
     else:
-        names = (name for block in training_set.iter_blocks() for name in _list_measured_features(block))
+        names = _list_measured_features(training_set) + (
+            training_set.omitted.feature_ids if training_set.omitted else []
+        )
         headings, annotations = ["variableMetadata"], {name: [] for name in names}
     results = {
         candidate.feature: [

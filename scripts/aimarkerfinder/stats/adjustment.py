@@ -136,9 +136,15 @@ def get_adjuster(
 
 
 def soft_clip(standardized: Float32Array) -> Float32Array:
-    """Bound the influence of outliers in `standardized`, elementwise. The result is in (-1, 1)."""
-    scaled = standardized / SOFT_CLIP_SD
-    return np.tanh(scaled, out=scaled)
+    """Bound the influence of outliers: return tanh(`standardized` / `SOFT_CLIP_SD`)."""
+    # Without AVX-512, NumPy's tanh takes twice as long as its exp.
+    result = standardized * (2 / SOFT_CLIP_SD)
+    with np.errstate(over="ignore"):
+        np.exp(result, out=result)
+    result += 1
+    np.divide(-2, result, out=result)
+    result += 1
+    return result
 
 
 @lru_cache(ADJUSTER_CACHE_SIZE)
