@@ -1,4 +1,4 @@
-# Each target installs what it needs, into .venv (the suite) and .galaxy (Galaxy and planemo).
+# Each target installs what it needs, into .venv (the suite) and .galaxy (uv, Galaxy and planemo).
 PYTHON ?= python3
 PORT ?= 8080
 
@@ -11,6 +11,10 @@ MICROMAMBA_CREATE := micromamba create --yes --quiet --override-channels --chann
 CONDA_BIN := .galaxy/conda/bin
 GALAXY := .venv/installed .galaxy/installed tools/wheels
 IWC := workflows/biomarker-discovery/aimarkerfinder
+PYTEST_FLAGS := --numprocesses logical --maxprocesses 4 --durations 10
+
+# uv installs no bytecode. Unless Python caches it, every process and Galaxy job compiles all of its imports.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo galaxy test test-python test-galaxy test-workflows test-conda test-browser test-shed test-pulsar
 .PHONY: lint archive test-data workflows
@@ -24,22 +28,22 @@ galaxy: $(GALAXY)
 test: test-python test-galaxy
 
 test-python: .venv/dev-installed
-	$(BIN)/pytest --numprocesses logical --maxprocesses 4
+	$(BIN)/pytest $(PYTEST_FLAGS)
 
 # The two skipped linters need a published repository. The tools' own linters run on the archive, less .lint_skip.
-test-galaxy: $(GALAXY)
+test-galaxy: $(GALAXY) .venv/dev-installed
 	$(PLANEMO) shed_lint --skip version_bumped,shed_remote_repository_url .
 	$(PLANEMO) workflow_lint --iwc $(IWC)
-	$(LOCAL_GALAXY) test tests/galaxy_server tools/ $(IWC)/aimarkerfinder-survival.ga $(IWC)/aimarkerfinder-collection.ga
+	$(LOCAL_GALAXY) test tests/galaxy_server tools/ $(IWC)/aimarkerfinder-survival.ga
 
 # Every workflow's tests, and the published method's validation.
-test-workflows: $(GALAXY)
+test-workflows: $(GALAXY) .venv/dev-installed
 	$(LOCAL_GALAXY) test --markers slow tests/galaxy_server $(IWC)/*.ga
 
 # The commands, on the Python and the library versions that the wrappers require. Needs micromamba on the PATH.
 test-conda: .galaxy/conda/installed tools/wheels
 	PYTHONPATH=$(CURDIR)/scripts:$(CURDIR)/tools/wheels/pykan.whl:$(CURDIR)/tools/wheels/boruta.whl \
-		$(CONDA_BIN)/python -m pytest --numprocesses logical --maxprocesses 4 tests/cli tests/io/storage
+		$(CONDA_BIN)/python -m pytest $(PYTEST_FLAGS) tests/cli tests/io/storage
 
 # Needs Chromium on the PATH.
 test-browser: $(GALAXY)
@@ -74,13 +78,17 @@ test-data: .venv/installed
 workflows: .venv/dev-installed
 	$(BIN)/python scripts/build_workflows.py
 
-.venv/installed: pyproject.toml constraints.txt
+.galaxy/uv/bin/uv:
+	$(PYTHON) -m venv .galaxy/uv
+	.galaxy/uv/bin/pip install --quiet uv
+
+.venv/installed: pyproject.toml constraints.txt | .galaxy/uv/bin/uv
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+	$(UV) pip install --python .venv --constraint constraints.txt --editable .
 	touch $@
 
 .venv/dev-installed: .venv/installed
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	$(UV) pip install --python .venv --constraint constraints.txt --editable '.[dev]'
 	touch $@
 
 tools/wheels: tools/wheels.txt
@@ -95,9 +103,7 @@ tools/wheels: tools/wheels.txt
 	touch $@
 
 # Galaxy and planemo pin clashing libraries, and Galaxy pins a certifi that is not on every mirror.
-.galaxy/installed:
-	$(PYTHON) -m venv .galaxy/uv
-	.galaxy/uv/bin/pip install --quiet uv
+.galaxy/installed: | .galaxy/uv/bin/uv
 	$(UV) venv --clear --python .galaxy/uv/bin/python .galaxy/galaxy
 	$(UV) venv --clear --python .galaxy/uv/bin/python .galaxy/planemo
 	echo certifi > .galaxy/overrides.txt

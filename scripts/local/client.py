@@ -18,7 +18,8 @@ EXAMPLE_HISTORY_NAME = "AIMarkerFinder example"
 EXAMPLE_FILES = ("example_new_samples.tsv", "example.tsv")
 WORKFLOW_PATH = ROOT / "workflows" / "aimarkerfinder.gxwf.yml"
 WORKFLOW_DIRECTORY = ROOT / "workflows" / "biomarker-discovery" / "aimarkerfinder"
-POLL_SECONDS = 0.5
+# Each poll takes CPU time from the jobs that it waits for.
+POLL_SECONDS = 1
 
 
 def connect_single_user(url: str) -> tuple[Any, str]:

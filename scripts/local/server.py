@@ -94,8 +94,8 @@ def write_configuration(
         "enable_celery_tasks": True,
         "metadata_strategy": "directory_celery",
         "check_job_script_integrity": False,
-        "job_handler_monitor_sleep": 0.2,
-        "workflow_monitor_sleep": 0.2,
+        "job_handler_monitor_sleep": 0.5,
+        "workflow_monitor_sleep": 0.5,
         "job_config": {
             "runners": {"local": {"load": "galaxy.jobs.runners.local:LocalJobRunner", "workers": 2}},
             "execution": {"default": "local", "environments": {"local": {"runner": "local", "local_slots": 2}}},
@@ -116,8 +116,6 @@ def run_service(
     log = config.with_name(Path(command.split()[0]).name + ".log")
     path = f"{GALAXY_VENV / 'bin'}{os.pathsep}{os.environ['PATH']}"
     environment = os.environ | {"VIRTUAL_ENV": str(GALAXY_VENV), "PATH": path, variable: str(config)}
-    # Without cached bytecode, Galaxy takes twice as long to start.
-    environment.pop("PYTHONDONTWRITEBYTECODE", None)
     with log.open("w") as output:
         process = subprocess.Popen(
             command.split(), cwd=config.parent, env=environment, stdout=output, stderr=output, start_new_session=True
@@ -148,7 +146,7 @@ def run_galaxy(
         (state_directory / "key").write_text(secrets.token_hex(16))
     admin_key = (state_directory / "key").read_text()
     config = write_configuration(state_directory, port, admin_key, tool_directory, extra_settings)
-    print("Starting Galaxy, which takes about a minute.", flush=True)
+    print("Starting Galaxy, which takes a minute or two.", flush=True)
     queues = "celery,galaxy.internal,galaxy.external"
     with ExitStack() as stack:
         web_process = stack.enter_context(run_service(f"galaxy-web -b 127.0.0.1:{port}", "Uvicorn running on", config))

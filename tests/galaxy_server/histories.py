@@ -108,8 +108,8 @@ class History:
         wait_for_invocation(self.client, invocation_id)
         return self.client.invocations.show_invocation(invocation_id)["outputs"]
 
-    def wait_for_first_job(self, invocation_id):
-        while not (jobs := self.client.jobs.get_jobs(invocation_id=invocation_id, tool_id="aimarkerfinder_prepare")):
+    def wait_for_first_job(self, invocation_id, tool="prepare"):
+        while not (jobs := self.client.jobs.get_jobs(invocation_id=invocation_id, tool_id=f"aimarkerfinder_{tool}")):
             time.sleep(POLL_SECONDS)
         self.client.jobs.wait_for_job(jobs[0]["id"], interval=POLL_SECONDS, check=False)
         return self.client.jobs.show_job(jobs[0]["id"], full_details=True)

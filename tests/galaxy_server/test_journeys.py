@@ -46,6 +46,19 @@ def test_second_run_of_the_workflow_reads_the_same_study(first_run):
     assert history.download_text(job["outputs"]["cohort"]) == history.download_text(first_run[1]["Cohort table"])
 
 
+def test_collection_workflow_names_layers_after_the_elements(history):
+    # The later steps are those of the main workflow. `make test-workflows` runs this one to its end.
+    tables = history.create_collection([TEST_DATA / "w4m_matrix.tsv", TEST_DATA / "proteins.tsv"])
+    values = {"Tables": tables, "Sample sheet": history.upload_file("w4m_samples.csv"), "Class column": "status"}
+    invocation_id = history.invoke_workflow("aimarkerfinder-collection", values)
+    job = history.wait_for_first_job(invocation_id, "prepare_collection")
+    history.client.invocations.cancel_invocation(invocation_id)
+    assert job["state"] == "ok", job["stderr"]
+    header, first_row, *_ = history.download_text(job["outputs"]["cohort"]).splitlines()
+    assert {"w4m_matrix:β-Ala", "proteins:CRP"} <= set(header.split("\t"))
+    assert first_row.startswith("S01\tcontrol\t")
+
+
 def test_workflow_stops_at_a_table_that_raises_a_question(history):
     history.upload_file("spreadsheet.csv")
     invocation_id = history.invoke_workflow("aimarkerfinder")
