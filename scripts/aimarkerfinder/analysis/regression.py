@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from scipy.special import fdtrc, stdtrit
 
 from aimarkerfinder.data import Outcome, SampleStructure
-from aimarkerfinder.stats.columns import compute_group_means
+from aimarkerfinder.stats.columns import compute_group_means, encode_sparse
 from aimarkerfinder.stats.residualization import Residualizer
 from aimarkerfinder.utils.arrays import BoolArray, Float64Array, IntArray
 
@@ -175,8 +175,3 @@ def sum_clusters(influences: Float64Array, clusters: IntArray) -> Float64Array:
     """Sum `influences` (row_count, column_count) by `clusters`. The sums' squares add up to a robust variance."""
     cluster_count = int(clusters.max()) + 1
     return np.asarray(encode_sparse(clusters) @ influences * np.sqrt(cluster_count / max(cluster_count - 1, 1)))
-
-
-def encode_sparse(groups: IntArray) -> csr_array:
-    """Return the (group_count, row_count) matrix that sums rows by `groups` (row_count,)."""
-    return csr_array((np.ones(len(groups)), (groups, np.arange(len(groups)))))

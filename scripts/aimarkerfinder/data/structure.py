@@ -80,8 +80,11 @@ def factorize(keys: Iterable[Hashable]) -> IntArray:
 def find_identical_rows(values: Float64Array) -> list[list[int]]:
     """Return groups of row indices of `values` (sample_count, feature_count) that are identical beyond chance."""
     rows_by_hash: dict[int, list[int]] = {}
-    for row, row_values in enumerate(values):
-        rows_by_hash.setdefault(hash(row_values.tobytes()), []).append(row)
+    # Hashing is slow, so it is done only for the rows whose bit patterns have the same sum as another row's.
+    checksums = values.view(f"u{values.itemsize}").sum(axis=1, dtype=np.uint64)
+    _, indices, counts = np.unique(checksums, return_inverse=True, return_counts=True)
+    for row in np.flatnonzero(counts[indices] > 1).tolist():
+        rows_by_hash.setdefault(hash(values[row].tobytes()), []).append(row)
     groups = []
     for rows in rows_by_hash.values():
         if len(rows) > 1:

@@ -14,7 +14,13 @@ from sklearn.utils.validation import validate_data
 from aimarkerfinder.config import DEFAULTS, PARAMETERS, Resources, Settings
 from aimarkerfinder.config.settings import get_preset, require_known_settings
 from aimarkerfinder.data import Dataset, Outcome
-from aimarkerfinder.estimators.inputs import convert_anndata, convert_design, convert_features, has_sample_names
+from aimarkerfinder.estimators.inputs import (
+    convert_anndata,
+    convert_design,
+    convert_features,
+    has_feature_names,
+    has_sample_names,
+)
 from aimarkerfinder.exceptions import InputError
 from aimarkerfinder.pipeline.fitting import PipelineResult, fit_pipeline
 from aimarkerfinder.utils.formatting import format_names
@@ -80,6 +86,9 @@ class BaseMarkerEstimator(BaseEstimator, ABC):
         if y is None:
             raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
         X = convert_anndata(X)
+        if has_feature_names(X):
+            # scikit-learn iterates over the names, which is five times as slow in an index of Arrow strings.
+            X = X.set_axis(X.columns.astype(object), axis=1)
         validate_data(self, X, skip_check_array=True)
         values, outcome = convert_features(X, self, min_sample_count=2), self._convert_outcome(y)
         if len(outcome.levels) != len(values):

@@ -35,13 +35,14 @@ def build_training_set(
     table = cohort if isinstance(cohort, DatasetView) else DatasetView.from_dataset(cohort.sort())
     count = count_fitted_features(len(table.rows), len(table.columns), settings)
     included = resolve_included_names(table.dataset, settings.augment.include)
+    # No file of a fold is stored, so it needs no fingerprint.
+    fingerprint = "" if isinstance(cohort, DatasetView) else cohort.fingerprint
     if count == len(table.columns):
         dataset = (table.to_dataset() if isinstance(cohort, DatasetView) else cohort).sort()
         table = DatasetView.from_dataset(dataset)
         copied = dataset if dataset.values.dtype == np.float64 else table.to_dataset()
-        return _fit_layers(copied, table, dataset.fingerprint, included, settings, stored)
+        return _fit_layers(copied, table, fingerprint, included, settings, stored)
     sample = replace(table, columns=sample_columns(table, count, included)).to_dataset()
-    fingerprint = "" if isinstance(cohort, DatasetView) else cohort.fingerprint
     return screen_table(table, _fit_layers(sample, table, fingerprint, included, settings, stored), count)
 
 

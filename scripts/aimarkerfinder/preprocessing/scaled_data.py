@@ -176,7 +176,9 @@ class ScaledData:
 
     def get_columns(self, feature_ids: Sequence[str]) -> IntArray:
         """Return the column index of each of a few `feature_ids`."""
-        return np.array([self.feature_ids.index(name) for name in feature_ids], dtype=np.int64)
+        names = set(feature_ids)
+        columns = {name: column for column, name in enumerate(self.feature_ids if names else ()) if name in names}
+        return np.array([columns[name] for name in feature_ids], dtype=np.int64)
 
     def get_outcome_blind_values(self) -> Float64Array:
         """Return `values` with `low_fill` in the imputed columns."""

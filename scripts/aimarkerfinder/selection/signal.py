@@ -9,7 +9,7 @@ import numpy as np
 from aimarkerfinder.config.settings import DEFAULTS, Settings
 from aimarkerfinder.preprocessing.scaled_data import ScaledData
 from aimarkerfinder.selection.panel import Verdict
-from aimarkerfinder.stats.adjustment import Adjuster, get_adjuster
+from aimarkerfinder.stats.adjustment import Adjuster, FeatureForms, get_adjuster
 from aimarkerfinder.stats.permutation import (
     FeatureBlock,
     PermutationResult,
@@ -84,7 +84,7 @@ def detect_signal(data: ScaledData, settings: Settings) -> SignalTest:
     ratio = data.total_feature_count / len(data.feature_ids) if is_sample else 1
     reduced_count = int(np.clip(PERMUTATIONS_PER_SAMPLING_RATIO * ratio, REDUCED_PERMUTATION_COUNT, PERMUTATION_COUNT))
     result = run_permutation_test(
-        list(_iter_blocks(data, whole, penalties)),
+        list(_iter_blocks(data, whole, penalties, get_adjusted_features(data, whole.within_subjects))),
         len(data.feature_ids),
         whole,
         PERMUTATION_COUNT if settings.select.significance < 1 else reduced_count,
@@ -113,23 +113,39 @@ def _prepare_test(data: ScaledData, settings: Settings) -> tuple[Adjuster, Float
     return whole, compute_layer_penalties(data.layer_widths, whole.group_count)
 
 
-def _iter_blocks(data: ScaledData, whole: Adjuster, layer_penalties: Float32Array) -> Iterator[FeatureBlock]:
+def _iter_blocks(
+    data: ScaledData, whole: Adjuster, layer_penalties: Float32Array, features: AdjustedFeatures | None = None
+) -> Iterator[FeatureBlock]:
     """Yield every form that the outcome may choose, since each permutation must have the same choice.
 
-    A feature is linear or U-shaped, and a linear one has either fill for its missing values.
+    A feature is linear or U-shaped, and a linear one has either fill for its missing values. `features` are those of
+    `data`, whose forms are then not computed again.
     """
     u_shape_penalty = float(2 * np.log(SHIFT_TO_U_SHAPE_ODDS) / whole.group_count)
+
+    def create_block(columns: IntArray, adjuster: Adjuster, fills: list[FeatureForms]) -> FeatureBlock:
+        views = [*((forms.linear, 0.0) for forms in fills), (fills[0].deviations, u_shape_penalty)]
+        return FeatureBlock(columns, views, layer_penalties[data.layer_indices[columns]], adjuster)
+
     fill_indices = np.full(len(data.feature_ids), -1)
     fill_indices[data.imputed_columns] = np.arange(len(data.imputed_columns))
     for columns, adjuster in iter_column_sets(data, whole.within_subjects):
-        complete, imputed = columns[fill_indices[columns] < 0], columns[fill_indices[columns] >= 0]
-        sources: list[tuple[IntArray, IntArray, list[Any]]] = [
-            (complete, complete, [data.values]),
-            (imputed, fill_indices[imputed], [data.low_fill, data.median_fill]),
-        ]
-        for block_columns, indices, tables in sources:
-            if len(indices):
-                cells = map(ColumnSet(indices, adjuster).take_cells, tables)
-                forms = [adjuster.average_replicates(adjuster.compute_forms(values)) for values in cells]
-                views = [*((form.linear, 0.0) for form in forms), (forms[0].deviations, u_shape_penalty)]
-                yield FeatureBlock(block_columns, views, layer_penalties[data.layer_indices[block_columns]], adjuster)
+        is_complete = fill_indices[columns] < 0
+        complete, imputed = columns[is_complete], columns[~is_complete]
+        if len(complete) and features:
+            forms = features.group_forms[adjuster]
+            yield create_block(
+                complete, adjuster, [FeatureForms(*(form[:, is_complete] for form in forms)) if len(imputed) else forms]
+            )
+        elif len(complete):
+            yield create_block(complete, adjuster, [_compute_forms(data.values, ColumnSet(complete, adjuster))])
+        if len(imputed):
+            cells = ColumnSet(fill_indices[imputed], adjuster)
+            yield create_block(
+                imputed, adjuster, [_compute_forms(fill, cells) for fill in (data.low_fill, data.median_fill)]
+            )
+
+
+def _compute_forms(values: Any, column_set: ColumnSet) -> FeatureForms:
+    adjuster = column_set.adjuster
+    return adjuster.average_replicates(adjuster.compute_forms(column_set.take_cells(values)))

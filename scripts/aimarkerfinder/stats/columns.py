@@ -1,8 +1,13 @@
 """Elementary operations on the columns of a matrix."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from aimarkerfinder.utils.arrays import Float32Array, Float64Array, IntArray
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 
 def encode_one_hot(labels: IntArray) -> Float64Array:
@@ -10,13 +15,21 @@ def encode_one_hot(labels: IntArray) -> Float64Array:
     return np.eye(labels.max() + 1)[labels]
 
 
+def encode_sparse(groups: IntArray) -> "csr_array":
+    """Return the (group_count, row_count) matrix that sums rows by `groups` (row_count,)."""
+    # Imported here, so that prediction needs no SciPy.
+    from scipy.sparse import csr_array
+
+    row_starts = np.r_[0, np.bincount(groups).cumsum()]
+    return csr_array((np.ones(len(groups)), np.argsort(groups, kind="stable"), row_starts))
+
+
 def compute_group_means(values: Float32Array | Float64Array, groups: IntArray) -> Float64Array:
     """Average the rows of `values` (sample_count, column_count) by `groups` (sample_count,), numbered from 0."""
     counts = np.bincount(groups)
     if len(counts) == 1:
         return values.mean(axis=0, dtype=float, keepdims=True)
-    ordered = values[np.argsort(groups, kind="stable")]
-    sums = ordered if len(counts) == len(groups) else np.add.reduceat(ordered, np.cumsum(counts) - counts)
+    sums = values[np.argsort(groups)] if len(counts) == len(groups) else encode_sparse(groups) @ values
     return sums / counts[:, None]
 
 

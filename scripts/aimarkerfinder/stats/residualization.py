@@ -48,7 +48,8 @@ class Residualizer:
         """Return the residuals of `values` (row_count, column_count)."""
         means = compute_group_means(values, self.blocks)
         residuals = values - (means[self.blocks] if len(means) > 1 else means)
-        residuals -= self.basis @ (self.basis.T @ residuals)
+        if self.basis.size:
+            residuals -= self.basis @ (self.basis.T @ residuals)
         # Zero the columns whose residual is below RESIDUAL_RTOL; standardizing them would amplify round-off.
         residuals[:, np.abs(residuals).max(axis=0) <= RESIDUAL_RTOL * np.abs(values).max(axis=0)] = 0
         return residuals

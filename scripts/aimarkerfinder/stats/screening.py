@@ -79,6 +79,8 @@ class AdjustedFeatures:
         See `compute_layer_penalties`.
     group_count
         The number of groups of replicates.
+    group_forms
+        Both forms of the columns of each `ColumnSet`, with a row per group, by its adjuster.
     """
 
     values: Float32Array
@@ -87,6 +89,7 @@ class AdjustedFeatures:
     r_squared: Float32Array
     penalties: Float32Array
     group_count: int
+    group_forms: dict[Adjuster, FeatureForms]
 
     def select_best_columns(self, count: int) -> IntArray:
         """Return the sorted indices of the `count` features with the largest `r_squared`, net of their `penalties`."""
@@ -121,22 +124,25 @@ def adjust_features(table: FeatureTable, within_subjects: bool) -> AdjustedFeatu
     sample_count, feature_count = table.values.shape
     values = np.zeros((sample_count, feature_count), dtype=np.float32)
     is_u_shaped, r_squared = np.zeros(feature_count, dtype=bool), np.zeros(feature_count, dtype=np.float32)
+    group_forms, test_count = {}, int(table.layer_widths.sum())
     for column_set in iter_column_sets(table, within_subjects):
         columns, adjuster = column_set
         cells = column_set.take_cells(table.values)
         linear, deviations = forms = adjuster.compute_forms(cells)
-        is_u_shaped[columns], r_squared[columns] = _choose_forms(adjuster, forms, int(table.layer_widths.sum()))
+        group_forms[adjuster] = adjuster.average_replicates(forms)
+        is_u_shaped[columns], r_squared[columns] = _choose_forms(adjuster, group_forms[adjuster], test_count)
         r_squared[columns] *= adjuster.group_count / whole.group_count
         if adjuster.residualizer.blocks.any():
             linear = standardize(soft_clip(standardize(adjuster.shrink_subject_effects(cells).astype(np.float32))))
-        linear[:, is_u_shaped[columns]] = deviations[:, is_u_shaped[columns]]
+        if is_u_shaped[columns].any():
+            linear = np.where(is_u_shaped[columns], deviations, linear)
         if linear.shape == values.shape:
             values = linear
         else:
             values[np.ix_(adjuster.rows, columns)] = linear * np.sqrt(sample_count / len(linear))
     scores = whiten_scores(whole.shrink_subject_effects(whole.scores), table.structure.weights)
     penalties = compute_layer_penalties(table.layer_widths, whole.group_count)[table.layer_indices]
-    return AdjustedFeatures(values, scores, is_u_shaped, r_squared, penalties, whole.group_count)
+    return AdjustedFeatures(values, scores, is_u_shaped, r_squared, penalties, whole.group_count, group_forms)
 
 
 def linearize_features(
@@ -189,10 +195,9 @@ def compute_layer_penalties(layer_widths: IntArray, group_count: int) -> Float32
 
 
 def _choose_forms(adjuster: Adjuster, forms: FeatureForms, test_count: int) -> tuple[BoolArray, Float32Array]:
-    """Return whether each feature is U-shaped, and the partial R² of its chosen form."""
+    """Return whether each feature is U-shaped, and the partial R² of its chosen form. `forms` have a row per group."""
     linear_r2, deviation_r2 = (
-        ((adjuster.adjusted_basis.T @ form) ** 2).sum(axis=0) / adjuster.group_count
-        for form in adjuster.average_replicates(forms)
+        ((adjuster.adjusted_basis.T @ form) ** 2).sum(axis=0) / adjuster.group_count for form in forms
     )
     is_u_shaped = deviation_r2 > MIN_U_SHAPE_R2_RATIO * linear_r2
     is_u_shaped[is_u_shaped] = adjuster.compute_p_values(deviation_r2[is_u_shaped]) * test_count <= U_SHAPE_SIGNIFICANCE

@@ -5,8 +5,8 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
-from aimarkerfinder.analysis.regression import encode_sparse
 from aimarkerfinder.outcomes import SurvivalOutcome
+from aimarkerfinder.stats.columns import encode_sparse
 from aimarkerfinder.utils.arrays import Float64Array, IntArray
 
 MIN_RISK_SUM = 1e-150
