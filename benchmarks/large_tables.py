@@ -3,6 +3,7 @@
 python benchmarks/large_tables.py array      500 samples x 450,000 probes, two classes
 python benchmarks/large_tables.py biobank    55,000 samples x 3,000 proteins, survival, a tenth missing
 python benchmarks/large_tables.py epic       1,000 samples x 935,000 probes, two classes; without glmnet
+python benchmarks/large_tables.py tall       200,000 samples x 50 proteins, as in biobank; without glmnet
 """
 
 import argparse
@@ -20,7 +21,7 @@ from speed import SEED, STEPS, measure_command
 
 from aimarkerfinder.utils.arrays import split_rows
 
-SHAPES = {"array": (500, 450_000), "biobank": (55_000, 3000), "epic": (1000, 935_000)}
+SHAPES = {"array": (500, 450_000), "biobank": (55_000, 3000), "epic": (1000, 935_000), "tall": (200_000, 50)}
 FACTOR_COUNT, FACTOR_VARIANCE, MARKER_COUNT = 10, 0.3, 8
 CLASS_SHIFT, LOG_HAZARD_RATIO, MISSING_FRACTION = 0.6, 0.3, 0.1
 MEAN_SURVIVAL_YEARS, MAX_FOLLOW_UP_YEARS = 60, 15
@@ -63,7 +64,7 @@ def add_noise(shared: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return FACTOR_VARIANCE**0.5 * shared + (1 - FACTOR_VARIANCE) ** 0.5 * rng.standard_normal(shared.shape, np.float32)
 
 
-def write_study(case: str, sample_count: int, feature_count: int) -> None:
+def write_study(sample_count: int, feature_count: int, is_survival: bool) -> None:
     """Write `table.tsv`, `samples.tsv` and `values.bin`: proteins in columns, or beta values with probes in rows."""
     rng = np.random.default_rng(SEED)
     samples = pd.DataFrame({"sample": [f"S{row}" for row in rng.choice(10**7, sample_count, replace=False)]})
@@ -72,7 +73,7 @@ def write_study(case: str, sample_count: int, feature_count: int) -> None:
     effects[rng.choice(feature_count, MARKER_COUNT, replace=False)] = rng.choice([-1, 1], MARKER_COUNT)
     feature_ids = [f"{'marker' if effect else 'feature'}{column}" for column, effect in enumerate(effects)]
     with Path("table.tsv").open("wb") as text_file, Path("values.bin").open("wb") as binary_file:
-        if case == "biobank":
+        if is_survival:
             writer, risks = TableWriter(text_file, binary_file, ["sample", *feature_ids]), np.empty(sample_count)
             for rows in split_rows(sample_count, feature_count):
                 values = add_noise(factors[rows][:, factor_indices], rng)
@@ -115,23 +116,24 @@ def main() -> None:
     parser.add_argument("--fraction", type=float, default=1, help="shrink the longer side of the table to this")
     parser.add_argument("--steps", action="store_true", help="time each step's command instead")
     parser.add_argument("--directory", type=Path, help="keep the files here, and reuse its table")
+    parser.add_argument("--threads", type=int, default=1, help="for run; with more than one, without glmnet")
     options = parser.parse_args()
     shape = [
         round(size * options.fraction) if size == max(SHAPES[options.case]) else size for size in SHAPES[options.case]
     ]
     inputs = "table.tsv --samples samples.tsv"
-    commands = {"run": f"{inputs} --threads 1 --out results --overwrite"}
+    commands = {"run": f"{inputs} --threads {options.threads} --out results --overwrite"}
     if options.steps:
         commands = STEPS | {"prepare": f"{inputs} --out cohort", "predict": "model table.tsv --out predictions"}
     with tempfile.TemporaryDirectory() as directory, chdir(options.directory or directory):
         if not Path("samples.tsv").exists():
-            write_study(options.case, *shape)
+            write_study(*shape, is_survival=options.case in ("biobank", "tall"))
         for name, arguments in commands.items():
             usage = measure_command(f"{name} {arguments}")
             print(f"{name}: {usage.seconds:.0f} s, {usage.megabytes:,.0f} MB", flush=True)
         if not options.steps:
             print(Path("results/formula.txt").read_text(), flush=True)
-            if options.case != "epic":
+            if options.case in ("array", "biobank") and options.threads == 1:
                 print(f"cv.glmnet: {time_glmnet(GLMNET_TIME_RATIO * usage.seconds)} s")
 
 

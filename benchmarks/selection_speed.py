@@ -21,16 +21,19 @@ from aimarkerfinder import MarkerSelector
 from aimarkerfinder.simulation import simulate
 
 BASE_SHAPE = {"samples": 300, "features": 2000, "classes": 3, "layers": 2}
+REPEAT_COUNT = 3
 
 
 def compare_with_glmnet(directory: Path) -> pd.DataFrame:
-    """Return the geometric means of the seconds and of their ratio, by type of outcome."""
+    """Return the geometric means of the median seconds and of their ratio, by type of outcome."""
     rows = []
     for task in ("classification", "regression", "survival"):
         for _, (split, *_) in iter_cohorts(directory, task):
             training = split.values[~split.is_test], split.outcome[~split.is_test], split.subjects[~split.is_test]
-            ours = timeit.timeit(partial(MarkerSelector().fit, *training), timer=time.process_time, number=1)
-            glmnet = fit_glmnet([split], [standardize_split(split)])["glmnet"][0].seconds
+            fit = partial(MarkerSelector().fit, *training)
+            ours = np.median(timeit.repeat(fit, timer=time.process_time, repeat=REPEAT_COUNT, number=1))
+            fits = fit_glmnet([split] * REPEAT_COUNT, [standardize_split(split)] * REPEAT_COUNT)["glmnet"]
+            glmnet = np.median([item.seconds for item in fits])
             class_kind = "two classes" if len(np.unique(split.outcome)) == 2 else "several classes"
             rows.append((class_kind if task == "classification" else task, ours, glmnet, glmnet / ours))
     table = pd.DataFrame(rows, columns=["outcome", "ours", "glmnet", "speedup"]).set_index("outcome")
@@ -51,7 +54,7 @@ def measure_cost(samples: int, features: int, classes: int, layers: int) -> pd.S
 
 
 if __name__ == "__main__":
-    # The first fit imports torch.
+    # The first fit imports libraries.
     measure_cost(**BASE_SHAPE)
     base_cost = measure_cost(**BASE_SHAPE)
     print(f"{BASE_SHAPE}: {base_cost.round(2).to_dict()}; relative cost of ten times as many")

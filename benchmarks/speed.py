@@ -3,19 +3,21 @@
 python benchmarks/speed.py runs               `run` with its defaults
 python benchmarks/speed.py steps              each step alone
 python benchmarks/speed.py scaling            ten times the features, samples, classes or layers
+python benchmarks/speed.py designs            `run` and `predict` for each type of outcome and study design
 """
 
 import argparse
-import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
-from contextlib import chdir
+from contextlib import chdir, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import psutil
 
 from aimarkerfinder.io.cohort_table import format_cohort_table
 from aimarkerfinder.simulation import simulate, simulate_continuous, simulate_survival
@@ -37,6 +39,20 @@ RUNS = {
     "wide": (200, 50_000, ""),
     "tall": (10_000, 2000, ""),
 }
+# By name: the type of outcome, the number of layers, and the flags.
+DESIGNS = {
+    "two classes": ("categorical", 1, ""),
+    "continuous": ("continuous", 1, ""),
+    "survival": ("survival", 1, ""),
+    "three layers": ("categorical", 3, ""),
+    "batches": ("categorical", 1, "--batch-column site"),
+    "held-out sites": ("categorical", 1, "--batch-column site --hold-out batches"),
+    "run order": ("categorical", 1, "--order-column injection"),
+    "subjects": ("categorical", 1, "--subject-column donor"),
+    "included covariate": ("categorical", 1, "--covariates age --include age"),
+}
+SITE_COUNT = 5
+POLL_SECONDS = 0.2
 STEPS = {
     "prepare": "table0 --out cohort",
     "augment": "cohort --out training_set",
@@ -57,13 +73,21 @@ class Usage(NamedTuple):
 
 
 def measure_command(arguments: str) -> Usage:
-    """Run `aimarkerfinder` with `arguments`."""
+    """Run `aimarkerfinder` with `arguments`. With workers, the memory is the sum of the proportional set sizes."""
     command = [sys.executable, "-c", MEASURING_SCRIPT, *arguments.split()]
-    process = subprocess.run(command, capture_output=True, text=True, check=False)
+    with tempfile.TemporaryFile("w+") as output, psutil.Popen(command, stdout=output, stderr=output) as process:
+        shared_bytes = 0
+        while process.poll() is None:
+            with suppress(psutil.NoSuchProcess):
+                if workers := process.children(recursive=True):
+                    shared_bytes = max(shared_bytes, sum(item.memory_full_info().pss for item in (process, *workers)))
+            time.sleep(POLL_SECONDS)
+        output.seek(0)
+        text = output.read()
     if process.returncode:
-        sys.exit(process.stderr)
-    seconds, kilobytes = map(float, process.stdout.split()[-2:])
-    return Usage(seconds, kilobytes / 1024)
+        sys.exit(text)
+    seconds, kilobytes = map(float, text.split()[-2:])
+    return Usage(seconds, max(kilobytes / 2**10, shared_bytes / 2**20))
 
 
 def write_tables(samples: int, features: int, kind: str = "categorical", classes: int = 2, layers: int = 1) -> str:
@@ -92,6 +116,26 @@ def measure_steps(options: argparse.Namespace) -> Iterator[dict[str, object]]:
     write_tables(options.samples, options.features, options.kind)
     for step, arguments in STEPS.items():
         yield {"step": step, **measure_command(f"{step} {arguments}")._asdict()}
+
+
+def measure_designs(options: argparse.Namespace) -> Iterator[dict[str, object]]:
+    """Measure `run` and `predict` for each of `DESIGNS`. The sheet has only the columns that the flags name."""
+    rng, rows = np.random.default_rng(SEED), np.arange(options.samples)
+    columns = {
+        "sample": [f"S{row + 1:02}" for row in rows],
+        "site": [f"site{index}" for index in rng.integers(SITE_COUNT, size=len(rows))],
+        "injection": rng.permutation(rows) + 1,
+        "donor": [f"donor{row // 2}" for row in rows],
+        "age": rng.integers(20, 80, len(rows)),
+    }
+    for name in options.cases or DESIGNS:
+        kind, layer_count, flags = DESIGNS[name]
+        tables = write_tables(options.samples, options.features // layer_count, kind, layers=layer_count)
+        pd.DataFrame(columns).filter(["sample", *flags.split()]).to_csv("sheet", sep="\t", index=False)
+        inputs = f"{tables} --samples sheet" if flags else tables
+        run = measure_command(f"run {inputs} {flags} --threads 1 --out results --overwrite")
+        predict = measure_command(f"predict results/model.json {inputs} --out predictions")
+        yield {"design": name, **run._asdict(), "predict seconds": predict.seconds}
 
 
 def measure_scaling(options: argparse.Namespace) -> Iterator[dict[str, object]]:
@@ -125,6 +169,11 @@ def main() -> None:
     steps.add_argument("--features", type=int, default=5000)
     steps.add_argument("--kind", choices=("categorical", "continuous", "survival"), default="categorical")
     steps.set_defaults(benchmark=measure_steps)
+    designs = benchmarks.add_parser("designs")
+    designs.add_argument("cases", nargs="*", choices=DESIGNS)
+    designs.add_argument("--samples", type=int, default=150)
+    designs.add_argument("--features", type=int, default=900)
+    designs.set_defaults(benchmark=measure_designs)
     benchmarks.add_parser("scaling").set_defaults(benchmark=measure_scaling)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as directory, chdir(directory):

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from aimarkerfinder.analysis.embedding import Projection
 from aimarkerfinder.io.tsv import escape_cell, format_result_tsv
 from aimarkerfinder.nn.autoencoder import Autoencoder
 from aimarkerfinder.pipeline.augment import TrainingSet
@@ -19,6 +18,8 @@ from aimarkerfinder.utils.random import create_rng
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from aimarkerfinder.analysis.embedding import Projection
 
 DECIMAL_COUNT = 6
 CHUNK_ROW_COUNT = 20_000
@@ -66,7 +67,7 @@ def format_attention(training_set: TrainingSet, autoencoder: Autoencoder) -> str
     return format_result_tsv(["feature", "attention"], rows)
 
 
-def format_embeddings(training_set: TrainingSet, projection: Projection) -> str:
+def format_embeddings(training_set: TrainingSet, projection: "Projection") -> str:
     """Return each sample's outcome and the principal components of its embedding."""
     dataset, axes = training_set.dataset, _round_decimals(projection.embedding_scores.T)
     outcome_columns = dataset.get_outcome().to_columns()
@@ -74,7 +75,7 @@ def format_embeddings(training_set: TrainingSet, projection: Projection) -> str:
     return format_result_tsv(header, sorted(zip(dataset.sample_ids, *outcome_columns.values(), *axes, strict=True)))
 
 
-def format_variance(projection: Projection) -> str:
+def format_variance(projection: "Projection") -> str:
     """Return the proportion of the variance on each principal axis of the table and of the embedding."""
     ratios = itertools.zip_longest(
         map(round_significant, projection.table_variance_ratios),

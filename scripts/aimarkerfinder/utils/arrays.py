@@ -12,6 +12,7 @@ Float32Array = NDArray[np.float32]
 BLOCK_CELL_COUNT = 2**16
 # NumPy's reductions over the rows of a narrower block are dominated by the overhead per row.
 MIN_BLOCK_WIDTH = 64
+POWERS_OF_TEN = 10.0 ** np.arange(301)
 
 
 def split_rows(row_count: int, column_count: int) -> list[slice]:
@@ -43,5 +44,5 @@ def round_to_digits(values: Float64Array, digit_count: int) -> Float64Array:
     """Round the non-negative `values` to `digit_count` significant digits."""
     exponents = digit_count - 1 - np.floor(np.log10(np.where(values > 0, values, 1)))
     # Powers of ten above 1 are exact, so that the results print briefly.
-    multipliers, divisors = 10 ** np.clip(exponents, 0, 300), 10 ** np.maximum(-exponents, 0)
+    multipliers, divisors = (POWERS_OF_TEN[side.clip(0, 300).astype(np.int64)] for side in (exponents, -exponents))
     return np.asarray(np.round(values * multipliers / divisors) * divisors / multipliers)
