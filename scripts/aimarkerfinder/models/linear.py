@@ -12,7 +12,8 @@ from aimarkerfinder.utils.arrays import BoolArray, Float64Array
 
 DEFAULT_PENALTY = 1.0
 MAX_NEWTON_STEPS = 100
-NEWTON_TOLERANCE = 1e-10
+# The fit ends when the Newton decrement is below these. The relative part exceeds the round-off of a large objective.
+NEWTON_ATOL, NEWTON_RTOL = 1e-10, 1e-12
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +73,7 @@ def fit_linear_model(
         gradient += penalties * packed
         hessian += np.diag(penalties + 1e-12)
         step = np.linalg.solve(hessian, gradient)
-        if step @ gradient < NEWTON_TOLERANCE:
+        if step @ gradient < max(NEWTON_ATOL, NEWTON_RTOL * objective):
             break
         while (trial := evaluate(packed - step))[0] > objective:
             step /= 2

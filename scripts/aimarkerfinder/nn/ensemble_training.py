@@ -11,7 +11,7 @@ from aimarkerfinder.preprocessing.augmentation import NoisySampler
 from aimarkerfinder.preprocessing.scaled_data import ScaledData
 from aimarkerfinder.stats.decomposition import compute_principal_components
 from aimarkerfinder.stats.screening import get_adjusted_features, linearize_features
-from aimarkerfinder.utils.arrays import Float32Array, Float64Array, IntArray
+from aimarkerfinder.utils.arrays import Float32Array, Float64Array, IntArray, split_rows
 from aimarkerfinder.utils.progress import track_progress
 from aimarkerfinder.utils.random import create_rng
 
@@ -78,7 +78,10 @@ def train_ensemble(data: ScaledData, settings: Settings) -> TrainedAutoencoder:
     screened, is_u_shaped = data.take_features(columns), features.is_u_shaped[columns]
 
     def compute_embedding(rows: Float32Array) -> Float64Array:
-        return network.compute_activations(rows).hidden.reshape(-1, len(rows)).T.astype(float)
+        embedding = np.empty((len(rows), options.members * options.hidden_width))
+        for block in split_rows(*embedding.shape):
+            embedding[block] = network.compute_activations(rows[block]).hidden.reshape(embedding.shape[1], -1).T
+        return embedding
 
     def encode(scaled: Float64Array) -> Float64Array:
         return compute_embedding(linearize_features(screened, is_u_shaped, scaled[:, columns]))

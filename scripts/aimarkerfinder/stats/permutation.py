@@ -83,7 +83,8 @@ def compute_observed_statistics(blocks: Iterable[FeatureBlock], feature_count: i
     """
     statistics = np.full(feature_count, -1, dtype=np.float32)
     for block in blocks:
-        targets = _scale(block.adjuster.outcome_basis.T[:, None], block.adjuster.group_residualizer, whole.group_count)
+        basis, residualizer = block.adjuster.outcome_basis, block.adjuster.group_residualizer
+        targets = _scale(basis.T[:, None].copy(), residualizer, whole.group_count)
         statistics[block.columns] = _compute_statistics(block, targets, slice(None))[0]
     return statistics
 
@@ -189,12 +190,13 @@ def _match_by_rank(structure: SampleStructure, keys: Float64Array, scores: Float
 
 
 def _scale(targets: Float32Array, residualizer: Residualizer, group_count: int) -> Float32Array:
-    """Scale orthonormal `targets` (rank, permutation_count, row_count) so that squared products give partial R².
+    """Scale orthonormal `targets` (rank, permutation_count, row_count) in place, to make squared products partial R².
 
     The R² is multiplied by row_count / `group_count`, which makes layers of different sizes comparable.
     """
     confounded = ((targets @ residualizer.basis.astype(np.float32)) ** 2).sum(axis=(0, 2)) / len(targets)
-    return targets / np.sqrt(group_count * (1 - confounded.clip(max=MAX_CONFOUNDING_R2)))[:, None]
+    targets /= np.sqrt(group_count * (1 - confounded.clip(max=MAX_CONFOUNDING_R2)))[:, None]
+    return targets
 
 
 def _compute_statistics(block: FeatureBlock, targets: Float32Array, columns: slice) -> Float32Array:
