@@ -3,7 +3,7 @@
 python benchmarks/large_tables.py array      500 samples x 450,000 probes, two classes
 python benchmarks/large_tables.py biobank    55,000 samples x 3,000 proteins, survival, a tenth missing
 python benchmarks/large_tables.py epic       1,000 samples x 935,000 probes, two classes; without glmnet
-python benchmarks/large_tables.py tall       200,000 samples x 50 proteins, as in biobank; without glmnet
+python benchmarks/large_tables.py tall       100,000 samples x 50 proteins, as in biobank; without glmnet
 """
 
 import argparse
@@ -21,7 +21,7 @@ from speed import SEED, STEPS, measure_command
 
 from aimarkerfinder.utils.arrays import split_rows
 
-SHAPES = {"array": (500, 450_000), "biobank": (55_000, 3000), "epic": (1000, 935_000), "tall": (200_000, 50)}
+SHAPES = {"array": (500, 450_000), "biobank": (55_000, 3000), "epic": (1000, 935_000), "tall": (100_000, 50)}
 FACTOR_COUNT, FACTOR_VARIANCE, MARKER_COUNT = 10, 0.3, 8
 CLASS_SHIFT, LOG_HAZARD_RATIO, MISSING_FRACTION = 0.6, 0.3, 0.1
 MEAN_SURVIVAL_YEARS, MAX_FOLLOW_UP_YEARS = 60, 15

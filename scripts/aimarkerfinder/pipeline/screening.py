@@ -18,8 +18,8 @@ from aimarkerfinder.utils.arrays import IntArray
 MAX_UNSCREENED_CELL_COUNT, SCREENED_CELL_COUNT = 5_000_000, 2_500_000
 # Each layer keeps this many features, however weak they are.
 MIN_FEATURES_PER_LAYER = 20
-# The peak memory of a fit, per cell of the features that it keeps.
-FIT_BYTES_PER_CELL = 70
+# The peak memory of a fit, per cell of the features that it keeps, and per sample.
+FIT_BYTES_PER_CELL, FIT_BYTES_PER_SAMPLE = 70, 2000
 
 
 def count_fitted_features(sample_count: int, feature_count: int, settings: Settings) -> int:
@@ -32,7 +32,8 @@ def count_fitted_features(sample_count: int, feature_count: int, settings: Setti
 def estimate_fit_bytes(dataset: Dataset, settings: Settings) -> int:
     """Return the memory that a fit needs beyond the table itself."""
     sample_count, feature_count = dataset.values.shape
-    return FIT_BYTES_PER_CELL * sample_count * count_fitted_features(sample_count, feature_count, settings)
+    fitted_count = count_fitted_features(sample_count, feature_count, settings)
+    return sample_count * (FIT_BYTES_PER_CELL * fitted_count + FIT_BYTES_PER_SAMPLE)
 
 
 def sample_columns(table: DatasetView, count: int, included: Sequence[str]) -> IntArray:
