@@ -10,7 +10,8 @@ from aimarkerfinder.data.decisions import DecisionLog
 from aimarkerfinder.io.readers.names import normalize_sample_name
 from aimarkerfinder.io.readers.options import ReaderOptions
 from aimarkerfinder.io.readers.study import read_dataset
-from aimarkerfinder.io.readers.table import harmonize_matrices, read_matrix
+from aimarkerfinder.io.readers.table.matrix import Request
+from aimarkerfinder.io.readers.table.reader import harmonize_matrices, read_matrix
 
 CLADE_PREFIX = "k__Bacteria|p__Firmicutes|s__"
 GTDB_PREFIX = "d__Bacteria;p__Bacillota;s__"
@@ -540,12 +541,13 @@ def load_matrix(directory, table, known_samples=(), required_features=(), **opti
 def load_matrices(directory, tables, known_samples=(), required_features=(), **options):
     """Read rows, text or bytes from a file without a telling name, and any other table as it is."""
     options, log, matrices = ReaderOptions(**options), DecisionLog(), []
-    known_samples = set(map(normalize_sample_name, known_samples))
+    kept_names = {*options.keep, *required_features}
+    request = Request(options, set(map(normalize_sample_name, known_samples)), required_features, kept_names, log)
     for table in tables:
         source = write_file(directory / "table.dat", table) if isinstance(table, list | str | bytes) else table
-        matrices.append(read_matrix(source, options, known_samples, required_features, log)[0])
+        matrices.append(read_matrix(source, request)[0])
     log.require_answers()
-    return harmonize_matrices(matrices, options, log), log
+    return harmonize_matrices(matrices, request), log
 
 
 def assert_matches_study(actual, study, rtol=0):

@@ -1,7 +1,9 @@
 """The record of every inference about a study, and the questions that only the user can answer."""
 
+import itertools
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import NoReturn
 
 from aimarkerfinder.exceptions import InputError
 
@@ -106,6 +108,11 @@ class DecisionLog:
         if (question := Question(topic, text, setting)) not in self.questions:
             self.questions.append(question)
 
+    def ask_now(self, topic: str, text: str, setting: str) -> NoReturn:
+        """Record a `Question` on whose answer all further ones depend, and raise those that are open."""
+        self.ask(topic, text, setting)
+        raise OpenQuestionsError(self.questions)
+
     def leave_out(self, reason: str, names: Iterable[str]) -> None:
         """Record that `names` were left out for `reason`."""
         for name in names:
@@ -116,6 +123,18 @@ class DecisionLog:
         self.leave_out(reason, names)
         if reason in self.left_out and reason not in self.sample_reasons:
             self.sample_reasons.append(reason)
+
+    def merge(self, other: "DecisionLog", prefix: str) -> None:
+        """Add what was inferred about one of several files. Without a `prefix`, one question per topic suffices."""
+        for decision in other.decisions:
+            self.decide(
+                decision.topic, prefix + decision.value, decision.evidence, decision.setting, decision.is_certain
+            )
+        for question in other.questions:
+            if prefix or all(known.topic != question.topic for known in self.questions):
+                self.ask(question.topic, prefix + question.text, question.setting)
+        for reason, names in other.left_out.items():
+            self.leave_out(reason, itertools.filterfalse(set(self.left_out.get(reason, ())).__contains__, names))
 
     def get_decisions(self, topic: str) -> list[Decision]:
         """Return the decisions on `topic`."""

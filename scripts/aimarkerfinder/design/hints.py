@@ -24,10 +24,12 @@ HEADING_PATTERNS: dict[Hint, str] = {
     "possible order": r"(sample )?(order|sequence)|inj(ection)?",
 }
 ID_SUFFIX = r"( ?(id|no|nr|num|number|code|name))?"
-# ISA-Tab and QIIME wrap a heading, as in `Parameter Value[Batch]` or `ATTRIBUTE_Plate`.
-WRAPPED_HEADING_PATTERN = re.compile(r"(?:characteristics|comment|\w+ value) ?\[(.*)\]|attribute_(.*)", re.IGNORECASE)
-WORD_BOUNDARY_PATTERN = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
-MAX_HEADING_LENGTH = 100
+GDC_ENTITY = r"(demographic|diagnoses|follow_ups|samples|cases|patient)"
+# What ISA-Tab, QIIME and the GDC put around a heading, as in `Parameter Value[Batch]`; and a remark in brackets.
+HEADING_AFFIX_PATTERN = re.compile(
+    rf"^(characteristics|comment|\w+ value) ?\[|^attribute_|^{GDC_ENTITY}\.(?=\w+_)|\.{GDC_ENTITY}$|[(\[].*",
+    re.IGNORECASE,
+)
 
 YEAR, MONTH, DAY = r"(19|20)\d\d", "(0[1-9]|1[0-2])", r"(0[1-9]|[12]\d|3[01])"
 MONTH_NAME = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
@@ -47,14 +49,17 @@ ANSWERS = frozenset(("yes", "no", "y", "n", "true", "false"))
 MEANINGFUL_LEVELS = (ANSWERS, {"0", "1"}, {"f", "m", "w"}, {"t", "f"}, {"t", "n"}, {"l", "r"}, {"p", "n"})
 
 
+def normalize_heading(heading: str) -> str:
+    """Return the lower-case words of `heading`, without `HEADING_AFFIX_PATTERN`."""
+    return " ".join(
+        re.sub(r"[\W_]|(?<=[a-z])(?=[A-Z])", " ", HEADING_AFFIX_PATTERN.sub("", heading[:200])).lower().split()
+    )
+
+
 def get_heading_hint(heading: str) -> Hint | None:
     """Return the role that the whole of `heading` suggests, in any letter case and with any separators."""
-    wrapped = WRAPPED_HEADING_PATTERN.fullmatch(heading := heading[:MAX_HEADING_LENGTH])
-    words = " ".join(filter(None, WORD_BOUNDARY_PATTERN.split(wrapped[1] or wrapped[2] or "" if wrapped else heading)))
-    for hint, pattern in HEADING_PATTERNS.items():
-        if re.fullmatch(f"({pattern}){ID_SUFFIX}", words, re.IGNORECASE):
-            return hint
-    return None
+    words = normalize_heading(heading)
+    return next((hint for hint, text in HEADING_PATTERNS.items() if re.fullmatch(f"({text}){ID_SUFFIX}", words)), None)
 
 
 def are_codes(levels: Collection[str]) -> bool:

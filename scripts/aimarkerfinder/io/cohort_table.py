@@ -24,8 +24,8 @@ from aimarkerfinder.data.dataset import choose_dtype
 from aimarkerfinder.data.design import BATCH_COLUMN, COVARIATE_PREFIX, RUN_ORDER_COLUMN
 from aimarkerfinder.exceptions import InputError, prefix_errors
 from aimarkerfinder.io.description import Description
-from aimarkerfinder.io.readers.cells import open_content
 from aimarkerfinder.io.readers.cells.limits import LIMITS, check_limits, check_table_size
+from aimarkerfinder.io.readers.cells.text import open_content
 from aimarkerfinder.io.tsv import format_tsv
 from aimarkerfinder.outcomes import CategoricalOutcome, ContinuousOutcome, SurvivalOutcome
 from aimarkerfinder.utils.arrays import Float64Array, round_to_digits

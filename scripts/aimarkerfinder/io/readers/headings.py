@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from aimarkerfinder.design.hints import get_heading_hint
+from aimarkerfinder.design.hints import get_heading_hint, normalize_heading
 
 ID_SUFFIX = r"([ _.-]?(id|no\.?|nr\.?|num(ber)?|code|name|#))?"
 UNIT_SUFFIX = r"([ _.]*([(\[].*[)\]]|(in[ _.])?(y(ea)?rs?|y|months?|mo|weeks?|days?|hours?|kg|cm|kg.m2)\.?))?"
@@ -15,8 +15,6 @@ FEATURE_PATTERN = (
 ID_PATTERN = f"{SAMPLE_PATTERN}|{FEATURE_PATTERN}|#?(id|name)|#"
 CLASS_PATTERN = r"#?(class|label|group|condition|factor|treatment|diagnosis|status|outcome|phenotype|target)(e?s)?"
 TECHNICAL_PATTERN = r"order|injection|replicate|fraction|plate([ _.]?id)?|idx|index|row|id|no\.?|#"
-# Columns that describe samples if they hold integers.
-CODED_FIELD_PATTERN = f"{CLASS_PATTERN}|{TECHNICAL_PATTERN}|{SAMPLE_PATTERN}"
 # Columns that describe samples, under headings that no gene, protein or compound has. AGE is an analyte too.
 DESCRIPTOR_PATTERN = (
     r"(?!(?-i:AGE)$)_?(((patient|donor|subject|host|gestational|maternal|body|birth|diagnosis)[ _.]?)?"
@@ -131,11 +129,6 @@ EVENT_HEADING_PATTERN = (
 )
 # Headings under which cBioPortal, Xena and R's survival package write 1 for the event.
 CODED_EVENT_PATTERN = rf"(e |status )?({ENDPOINTS})( ?(status|indicator))?|fustat"
-_GDC_ENTITY = r"(demographic|diagnoses|follow_ups|samples|cases|patient)"
-HEADING_AFFIX_PATTERN = re.compile(
-    rf"^(characteristics|comment|\w+ value) ?\[|^attribute_|^{_GDC_ENTITY}\.(?=\w+_)|\.{_GDC_ENTITY}$|[(\[].*",
-    re.IGNORECASE,
-)
 
 
 def is_missing(cell: str) -> bool:
@@ -143,59 +136,46 @@ def is_missing(cell: str) -> bool:
     return bool(MISSING_PATTERN.fullmatch(cell))
 
 
-def match_heading(pattern: str, heading: str) -> re.Match[str] | None:
-    """Match all of `heading`, also with a space for each dot, since R writes dots for spaces and punctuation."""
-    fullmatch = re.compile(pattern, re.IGNORECASE).fullmatch
-    return fullmatch(heading) or fullmatch(heading.replace(".", " "))
+def is_number(cell: str) -> bool:
+    """Return whether `cell` looks like a number, also in a notation that can't be parsed."""
+    return bool(NUMBER_LIKE_PATTERN.fullmatch(cell))
 
 
-def matches_pattern(pattern: str, text: str) -> bool:
-    """Return whether `match_heading` matches. An empty pattern matches nothing."""
-    return bool(pattern and match_heading(pattern, text))
+def is_word(cell: str) -> bool:
+    """Return whether `cell` is neither a number nor a measurement without a result."""
+    return not is_number(cell) and not NO_RESULT_PATTERN.fullmatch(cell)
 
 
-def find_matches(pattern: str, cells: Sequence[str]) -> list[int]:
-    """Return the indices of the `cells` for which `matches_pattern` is true."""
-    fullmatch = re.compile(pattern, re.IGNORECASE).fullmatch
-    return [
-        index
-        for index, cell in enumerate(cells if pattern else ())
-        if fullmatch(cell) or ("." in cell and fullmatch(cell.replace(".", " ")))
-    ]
+def match_pattern(pattern: str, text: str) -> re.Match[str] | None:
+    """Match all of `text`, also with a space for each dot, which R writes for spaces. An empty pattern never does."""
+    fullmatch = re.compile(pattern or "(?!)", re.IGNORECASE).fullmatch
+    return fullmatch(text) or (fullmatch(text.replace(".", " ")) if "." in text else None)
 
 
-def find_preferred(patterns: Sequence[str], cells: Sequence[str]) -> list[int]:
+def match_words(pattern: str, heading: str) -> re.Match[str] | None:
+    """Match all of `heading` after `normalize_heading`."""
+    return match_pattern(pattern, normalize_heading(heading))
+
+
+def find_matches(patterns: str | Sequence[str], cells: Sequence[str]) -> list[int]:
     """Return the indices of the `cells` that match any of `patterns`, ordered by pattern."""
-    return list(dict.fromkeys(index for pattern in patterns for index in find_matches(pattern, cells)))
+    matches = (
+        index
+        for pattern in filter(None, [patterns] if isinstance(patterns, str) else patterns)
+        for fullmatch in [re.compile(pattern, re.IGNORECASE).fullmatch]
+        for index, cell in enumerate(cells)
+        if fullmatch(cell) or ("." in cell and fullmatch(cell.replace(".", " ")))
+    )
+    return list(dict.fromkeys(matches))
+
+
+def find_words(pattern: str, names: Sequence[str]) -> list[int]:
+    """Return `find_matches` among the `names` that are no accessions. This spares matching a million probe ids."""
+    indices = [index for index, name in enumerate(names) if not name[-1:].isdigit() or ":" in name]
+    return [indices[match] for match in find_matches(pattern, [names[index][:200] for index in indices])]
 
 
 def find_sample_headings(header: Sequence[str]) -> list[int]:
     """Return the columns of a long table that may name its samples, the most preferred first."""
     subjects = (index for index, heading in enumerate(header) if get_heading_hint(heading) == "subject")
-    return list(dict.fromkeys((*find_preferred(LONG_SAMPLE_PATTERNS, header), *subjects)))
-
-
-def select_worded(names: Sequence[str]) -> dict[int, str]:
-    """Return the start of each name that is no accession, by index. This spares matching a million probe ids."""
-    return {
-        index: name[:200]
-        for index, name in enumerate(names)
-        if not name[-1:].isdigit() or name.startswith(("covariate:", "Unnamed:"))
-    }
-
-
-def find_worded(pattern: str, worded: dict[int, str]) -> list[int]:
-    """Return the keys of `worded`, from `select_worded`, whose names match `pattern`."""
-    keys = list(worded)
-    return [keys[index] for index in find_matches(pattern, list(worded.values()))]
-
-
-def normalize_heading(heading: str) -> str:
-    """Return the lower-case words of `heading`, without a remark in brackets or ISA-Tab's and the GDC's affixes."""
-    core = HEADING_AFFIX_PATTERN.sub("", heading[:200])
-    return " ".join(re.sub(r"[\W_]|(?<=[a-z])(?=[A-Z])", " ", core).lower().split())
-
-
-def matches_words(pattern: str, heading: str) -> bool:
-    """Return whether all of `heading` matches `pattern` after `normalize_heading`."""
-    return matches_pattern(pattern, normalize_heading(heading))
+    return list(dict.fromkeys((*find_matches(LONG_SAMPLE_PATTERNS, header), *subjects)))

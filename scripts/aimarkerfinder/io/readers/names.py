@@ -67,6 +67,11 @@ def find_heading(name: str, headings: Sequence[str]) -> int | None:
     return None
 
 
+def find_headings(names: Iterable[str | None], headings: Sequence[str]) -> list[int]:
+    """Return `find_heading` for those of `names` that are given and found."""
+    return [index for name in names if name and (index := find_heading(name, headings)) is not None]
+
+
 def unify_separators(name: str, pattern: re.Pattern[str] = SEPARATOR_PATTERN) -> str:
     """Undo R's make.names, which turns signs into dots and puts X before a digit; and the loss of leading zeros."""
     plain = re.sub(r"^x(?=[\d.])", "", pattern.sub(".", name))

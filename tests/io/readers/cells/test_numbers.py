@@ -12,8 +12,9 @@ from table_builders import format_text, load_dataset, load_matrix, make_study
 
 from aimarkerfinder.data.decisions import DecisionLog
 from aimarkerfinder.exceptions import InputError
-from aimarkerfinder.io.readers.cells import clean_text, grid, parse_numbers
-from aimarkerfinder.io.readers.cells.numbers import NumberParser
+from aimarkerfinder.io.readers.cells import grid
+from aimarkerfinder.io.readers.cells.numbers import NumberParser, ask_decimal_mark, parse_numbers
+from aimarkerfinder.io.readers.cells.rows import clean_text
 from aimarkerfinder.io.readers.headings import is_missing
 
 AWKWARD_CELLS = ["", " ", "NA", "n.d.", "-", "null", "true", "1,5", "1,234", "1.5", "007", "7", "-3", "+2", ".5", "5."]
@@ -55,7 +56,7 @@ def test_bulk_parsing_agrees_with_parsing_by_cell_and_holds_the_text(mark, seed)
     cells = rng.integers(0, 99, (400, 1 + seed)).astype(str).astype(object)
     is_awkward = (rng.random(cells.shape) < 0.1) & (np.arange(400) > 50)[:, None]
     cells[is_awkward] = rng.choice(AWKWARD_CELLS, is_awkward.sum()).tolist()
-    expected = np.array([[NumberParser([], mark).parse_cells(cell)[0] for cell in row] for row in cells])
+    expected = np.array([[NumberParser([], mark).parse_cells([cell])[0] for cell in row] for row in cells])
     actual = parse_in_blocks(cells, mark, text_columns=[seed])
     np.testing.assert_array_equal(actual.values, expected)
     assert actual.get_column(seed) == list(map(clean_text, cells[:, seed]))
@@ -74,9 +75,8 @@ def test_bulk_parsing_agrees_with_parsing_by_cell_and_holds_the_text(mark, seed)
     ],
 )
 def test_a_column_of_a_sheet_asks_for_an_ambiguous_mark(cells, delimiter, is_asked):
-    numbers = parse_numbers(cells.split(), log=(log := DecisionLog()), label="column 'days'", delimiter=delimiter)
+    assert ask_decimal_mark([cells.split()], delimiter, "column 'days'", log := DecisionLog()) == is_asked
     assert [question.setting for question in log.questions] == ["decimal"] * is_asked
-    assert not np.isinf(numbers).any()
 
 
 @pytest.mark.parametrize("word", ["ND", "None", "not detected"])

@@ -65,10 +65,10 @@ def test_an_export_that_a_spreadsheet_saved_again_reads_the_same(tmp_path, build
 def test_new_samples_read_without_a_sheet(tmp_path, builder, sample_count):
     study = builders.adapt_ids(make_study(sample_count), builder)
     matrix, _ = load_matrix(tmp_path, builder(study)[0], required_features=study.feature_ids[1:3])
-    rows = [row for row, control_type in enumerate(matrix.control_types) if not control_type]
+    controls = matrix.format.find_controls(matrix.sample_ids, matrix.sample_fields)
     if builder in (builders.build_feature_counts, builders.build_long_by_feature_with_sheet) and sample_count == 1:
         study = study._replace(sample_ids=[""])
-    assert_matches_study(matrix.take_samples(rows), study)
+    assert_matches_study(matrix.drop(controls), study)
 
 
 @pytest.mark.parametrize(
@@ -310,6 +310,5 @@ def test_a_new_module_adds_a_format(tmp_path, monkeypatch):
     source += "FORMATS = [Format(name='Acme', signature=('dataMatrix',), zero_is_missing=True)]"
     (tmp_path / "acme.py").write_text(source)
     monkeypatch.setattr(formats, "__path__", [*formats.__path__, str(tmp_path)])
-    for name in ("_load_modules", "list_formats"):
-        monkeypatch.setattr(registry, name, getattr(registry, name).__wrapped__)
+    monkeypatch.setattr(registry, "collect_entries", registry.collect_entries.__wrapped__)
     assert load_matrix(tmp_path, builders.build_w4m(STUDY)[0])[0].format.name == "Acme"

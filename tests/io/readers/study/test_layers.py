@@ -100,7 +100,7 @@ def test_renumbered_peak_tables_are_not_joined(files):
         (pd.concat([PROTEINS, PROTEINS[:1]]), {}, "the sample name 's0' is in line 2 and in line 22"),
         (simulate_table(20, 8, sample_ids=[f"s{row}" for row in range(19, 39)]), {}, "'s19' is in line 21 of table 1"),
         (PROTEINS, {"layer_names": ["one"]}, "form 2 layer"),
-        (PROTEINS, {"layer_names": ["a:b", "c"]}, "holds ':'"),
+        (PROTEINS, {"layer_names": ["a:b", "c"]}, "without ':'"),
         (PROTEINS, {"file_names": ["one"]}, "one name per table"),
         (PROTEINS.astype(object).replace(PROTEINS.p2[3], "high"), {}, "sample 's3', feature 'b:p2': 'high'"),
     ],

@@ -3,19 +3,18 @@
 import io
 import re
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from math import inf
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from aimarkerfinder.exceptions import InputError, mark_option
 from aimarkerfinder.io.readers.cells.limits import check_limits
+from aimarkerfinder.io.readers.cells.rows import Frame, Row, TableSource, Worksheet, clean_text, format_cell
 from aimarkerfinder.io.readers.cells.text import open_content, read_text
-from aimarkerfinder.io.readers.cells.worksheet import Frame, Row, TableSource, Worksheet, clean_text, format_cell
+from aimarkerfinder.io.readers.names import find_heading
 from aimarkerfinder.utils.formatting import format_names
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
 
 ZIP_SIGNATURE, XLS_SIGNATURE, PARQUET_SIGNATURE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1\x15"
 DOCUMENT_PATTERN = re.compile(rb'\s*(<!doctype html|<html|%PDF-|\{\s*")', re.IGNORECASE)
@@ -25,51 +24,66 @@ DIMENSION_PATTERN = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"')
 def read_worksheets(source: TableSource, memory_limit: float = inf) -> dict[str, Worksheet]:
     """Return a workbook's non-empty worksheets by name. Any other source is one worksheet with an empty name."""
     if not isinstance(source, Path):
-        return {
-            "": Worksheet(Frame.from_data_frame(getattr(source, "obs", source) if hasattr(source, "obsm") else source))
-        }
+        return {"": Worksheet(_wrap_data_frame(source.obs if hasattr(type(source), "obsm") else source))}
     with open_content(source) as stream:
         if DOCUMENT_PATTERN.match(head := stream.read(64)):
             # Galaxy proposes the newest dataset, which may be a result.
             raise InputError("this is a report or another document, not a table. Choose your table of measurements.")
         if head.startswith((ZIP_SIGNATURE, XLS_SIGNATURE)):
             return _read_workbook(io.BytesIO(head + stream.read())) or {"": Worksheet([])}
-    return {
-        "": Worksheet(_open_parquet(source)) if head.startswith(PARQUET_SIGNATURE) else read_text(source, memory_limit)
-    }
+    is_parquet = head.startswith(PARQUET_SIGNATURE)
+    return {"": Worksheet(_open_parquet(source)) if is_parquet else read_text(source, memory_limit)}
 
 
-def find_worksheet(name: str, names: Iterable[str], option: str) -> str:
+def find_worksheet(name: str, names: list[str], option: str) -> str:
     """Return the one of `names` that equals `name` apart from case and spacing. `option` is named in the error."""
-    names = list(names)
-    for candidate in names:
-        if clean_text(candidate).casefold() == clean_text(name).casefold():
-            return candidate
+    if (index := find_heading(name, names)) is not None:
+        return names[index]
     remedy = f"Choose from {format_names(names)}" if any(names) else "It is not a workbook, so name none"
     raise InputError(f"there is no worksheet '{name}'. {remedy} ({mark_option(option)}).")
+
+
+@contextmanager
+def explain_library_errors(name: str) -> Iterator[None]:
+    """Raise `InputError` if an optional library is missing, or a library fails on a file of the format `name`."""
+    try:
+        yield
+    except (InputError, MemoryError):
+        raise
+    except ImportError as error:
+        remedy = "Install it with: pip install 'aimarkerfinder[hdf5]'"
+        raise InputError(f"reading {name} needs the library {error.name}. {remedy}") from None
+    except Exception as error:
+        raise InputError(f"this {name} file can't be read ({error}). Export or upload it again.") from error
+
+
+def _wrap_data_frame(table: Any) -> Frame:
+    """Wrap `table`. Its index becomes the first column, unless it is a sequence of unnamed row numbers."""
+    if any(table.index.names) or table.index.dtype.kind not in "iu":
+        import pandas as pd
+
+        names = table.index.to_frame().set_axis([name or "" for name in table.index.names], axis=1)
+        table = pd.concat([part.reset_index(drop=True) for part in (names, table)], axis=1)
+    header = [clean_text(format_cell(name)) for name in table.columns]
+    return Frame(header, len(table), lambda columns: table.iloc[:, columns])
 
 
 def _open_parquet(path: Path) -> Frame:
     import pyarrow.parquet
 
-    def call(function: Any, *arguments: object) -> Any:
-        try:
-            return function(*arguments)
-        except (pyarrow.ArrowException, OSError) as error:
-            raise InputError(f"the Parquet file can't be read ({error}). Export or upload it again.") from None
-
-    file = call(pyarrow.parquet.ParquetFile, path)
-    schema = file.schema_arrow
+    with explain_library_errors("Parquet"):
+        schema = (file := pyarrow.parquet.ParquetFile(path)).schema_arrow
     # pandas stores its index after the other columns.
     index_names = [name for name in (schema.pandas_metadata or {}).get("index_columns", ()) if isinstance(name, str)]
-    names = [*index_names, *(name for name in schema.names if name not in index_names)]
     names = [
-        name for name in names if not (name.startswith("__index") and pyarrow.types.is_integer(schema.field(name).type))
+        name
+        for name in dict.fromkeys([*index_names, *schema.names])
+        if not (name.startswith("__index") and pyarrow.types.is_integer(schema.field(name).type))
     ]
 
-    def read_columns(columns: range) -> "DataFrame":
-        table = call(file.read, names[columns.start : columns.stop], False)
-        return table.replace_schema_metadata().to_pandas(use_threads=False)
+    def read_columns(columns: slice) -> Any:
+        with explain_library_errors("Parquet"):
+            return file.read(names[columns], use_threads=False).replace_schema_metadata().to_pandas(use_threads=False)
 
     header = ["" if name.startswith("__index_level_") else clean_text(name) for name in names]
     return Frame(header, file.metadata.num_rows, read_columns)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from math import isfinite
 
 import numpy as np
 
@@ -9,13 +10,16 @@ from aimarkerfinder.data.decisions import DecisionLog
 from aimarkerfinder.exceptions import mark_option
 from aimarkerfinder.io.readers.headings import NO_RESULT_PATTERN
 from aimarkerfinder.utils.arrays import Float64Array
+from aimarkerfinder.utils.formatting import format_number
 
 # The value of a cell that is neither a finite number nor missing.
 TEXT = np.inf
-# A number with a decimal point. 1.234 doesn't match, since its point could separate thousands.
-DECIMAL_PATTERN = re.compile(r"[-+−]?((0?|\d{4,})\.\d+|\d+\.(\d{1,2}|\d{4,})|\d+\.\d+e[-+]?\d+)", re.IGNORECASE)
+# A number that shows its decimal point. 1.234 doesn't, since its point could separate thousands.
+DECIMAL_PATTERN = re.compile(
+    r"[-+−]?((0?|\d{4,})\.\d+|\d+\.(\d{1,2}|\d{4,})|\d+\.\d+[eE][-+]?\d+"
+    r"|[1-9]\d{0,2}(([,'’\s]\d{3})+\.\d+|(,\d{3}){2,}))"
+)
 GROUPED_PATTERN = re.compile(r"[-+]?[1-9]\d{0,2}([,'’\s]\d{3})+(\.\d+)?")
-ONE_COMMA_PATTERN = re.compile(r"[-+]?\d+,\d{3}")
 AMBIGUOUS_PATTERN = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 SMALL_INTEGER_PATTERN = re.compile(r"[-+]?[1-9]\d{0,2}")
 SWAP_COMMA_AND_POINT = str.maketrans(",.", ".,")
@@ -25,35 +29,25 @@ MIN_AMBIGUOUS_COUNT, MIN_SMALL_INTEGER_COUNT = 50, 3
 
 
 class NumberParser:
-    """Parses cells: NaN for a missing value, and `TEXT` for any other cell that is not a finite number.
-
-    Parameters
-    ----------
-    first_cells
-        Cells from which the decimal mark is inferred.
-    mark
-        `point` or `comma`, if the user named the decimal mark.
-    """
+    """Parses cells with the user's decimal `mark`, `point` or `comma`, or with the one that `first_cells` show."""
 
     def __init__(self, first_cells: Iterable[str], mark: str | None = None) -> None:
         cells = [cell.strip() for cell in first_cells]
         swapped = [cell.translate(SWAP_COMMA_AND_POINT) for cell in cells if "," in cell or cell.count(".") > 1]
-        comma_count = sum(map(_implies_decimal_point, swapped))
-        point_count = sum(map(_implies_decimal_point, cells)) if swapped or mark else 0
+        points, commas = (list(filter(DECIMAL_PATTERN.fullmatch, texts)) for texts in (cells, swapped))
         # The user may have named the mark for another file, so it yields to cells that all show the other one.
-        if mark and (comma_count > 0) != (point_count > 0) and (comma_count > 0) != (mark == "comma"):
+        if bool(commas) != bool(points) and bool(commas) != (mark == "comma"):
             mark = None
-        self.has_decimal_comma = mark == "comma" if mark else comma_count > point_count
+        self.has_decimal_comma = mark == "comma" if mark else len(commas) > len(points)
         # 1,234 is read as 1234 only if the user named the mark, or another cell has an unambiguous separator.
-        normalized = swapped if self.has_decimal_comma else cells
-        self.has_separators = bool(mark) or any("," in cell and _is_unambiguously_grouped(cell) for cell in normalized)
+        self._has_separators = bool(mark) or any("," in cell for cell in (commas if self.has_decimal_comma else points))
         self._missing_words: dict[str, str] = {}
 
-    def parse_cells(self, text: str) -> Float64Array:
-        """Return a value for each of the tab-separated cells of `text`."""
+    def parse_cells(self, texts: Iterable[str]) -> Float64Array:
+        """Return a value for each cell of the tab-separated `texts`: a finite number, NaN if missing, or `TEXT`."""
         # float() would accept 1_000, and reject the typographic minus sign.
-        text = text.replace("_", "?_").replace("\N{MINUS SIGN}", "-")
-        cells = (text.translate(SWAP_COMMA_AND_POINT) if self.has_decimal_comma else text).split("\t")
+        text = "\t".join(["", *texts]).replace("_", "?_").replace("\N{MINUS SIGN}", "-")
+        cells = (text.translate(SWAP_COMMA_AND_POINT) if self.has_decimal_comma else text).split("\t")[1:]
         # An exception for each missing value would be slow, so the words seen before are looked up.
         remaining = map(self._missing_words.get, cells, cells)
         numbers: list[float] = []
@@ -62,39 +56,29 @@ class NumberParser:
                 numbers.extend(map(float, remaining))
             except ValueError:
                 numbers.append(self._parse_word(cells[len(numbers)]))
-        values = np.fromiter(numbers, float, len(numbers))
-        values[np.isinf(values)] = TEXT
-        return values
+        return np.where(np.isinf(values := np.fromiter(numbers, float, len(numbers))), TEXT, values)
 
     def _parse_word(self, cell: str) -> float:
         word = cell.strip()
-        if not word[-1:].isdigit():
-            if not NO_RESULT_PATTERN.fullmatch(word.replace(",", ".").replace("?_", "_")):
-                return TEXT
+        if not word[-1:].isdigit() and NO_RESULT_PATTERN.fullmatch(word.replace(",", ".").replace("?_", "_")):
             self._missing_words[cell] = "nan"
             return np.nan
-        if word[0].isalpha():
-            return TEXT
-        if _is_unambiguously_grouped(word) or (self.has_separators and ONE_COMMA_PATTERN.fullmatch(word)):
+        if GROUPED_PATTERN.fullmatch(word) and (self._has_separators or not AMBIGUOUS_PATTERN.fullmatch(word)):
             return float(re.sub(r"[,'’\s]", "", word))
         return TEXT
 
 
-def parse_numbers(
-    cells: Sequence[str],
-    decimal: str | None = None,
-    *,
-    log: DecisionLog | None = None,
-    label: str = "",
-    delimiter: str = "",
-) -> Float64Array:
-    """Parse a column of cleaned `cells`. With a `log`, an ambiguous mark is a question about the column `label`."""
-    if log is not None and not decimal and ask_decimal_mark([cells], delimiter, label, log):
-        decimal = "point"
-    return NumberParser(cells, decimal).parse_cells("\t".join(cells))[: len(cells)]
+def parse_numbers(cells: Sequence[str], mark: str | None = None) -> Float64Array:
+    """Return `NumberParser`'s values for one column of cleaned `cells`."""
+    return NumberParser(cells, mark).parse_cells(cells)
 
 
-def ask_decimal_mark(columns: Sequence[Sequence[str]], delimiter: str, label: str, log: DecisionLog) -> bool:
+def format_numbers(numbers: Float64Array) -> list[str]:
+    """Return each of `numbers` in Python's spelling; an empty string unless it is finite."""
+    return [format_number(number) if isfinite(number) else "" for number in numbers.tolist()]
+
+
+def ask_decimal_mark(columns: Iterable[Sequence[str]], delimiter: str, label: str, log: DecisionLog) -> bool:
     """Ask for the decimal mark if all numbers in `columns` are like `40.053` or `523`. Return whether it asked."""
     ambiguous, integers, mixed_count = list[str](), list[str](), 0
     for cells in columns:
@@ -111,25 +95,12 @@ def ask_decimal_mark(columns: Sequence[Sequence[str]], delimiter: str, label: st
     if not (ambiguous and integers and (delimiter == ";" or (mixed_count and is_no_chance))):
         return False
     cell, (mark, other) = ambiguous[0], ("point", "comma")[:: 1 if "." in ambiguous[0] else -1]
-    log.ask(
-        "decimal mark",
-        f"In {label}, is '{cell}', beside '{integers[0]}', the number {cell.replace(',', '.')} or "
-        f"{re.sub('[.,]', '', cell)}? Set {mark_option('decimal')} to '{mark}' for the first, or to '{other}' for the "
-        "second.",
-        "decimal",
-    )
+    question = f"is '{cell}', beside '{integers[0]}', the number {cell.replace(',', '.')} or {cell[:-4] + cell[-3:]}?"
+    answers = f"Set {mark_option('decimal')} to '{mark}' for the first, or to '{other}' for the second."
+    log.ask("decimal mark", f"In {label}, {question} {answers}", "decimal")
     return True
 
 
 def is_integer_valued(values: Float64Array) -> bool:
     """Return whether each element of `values`, of any shape, is an integer, `TEXT` or NaN."""
     return bool((np.isnan(values) | (values == values.round())).all())
-
-
-def _is_unambiguously_grouped(word: str) -> bool:
-    return bool(GROUPED_PATTERN.fullmatch(word) and not ONE_COMMA_PATTERN.fullmatch(word))
-
-
-def _implies_decimal_point(word: str) -> bool:
-    is_grouped = ("." in word or word.count(",") > 1) and _is_unambiguously_grouped(word)
-    return is_grouped or bool(DECIMAL_PATTERN.fullmatch(word))

@@ -19,7 +19,7 @@ from charset_normalizer import from_bytes
 
 from aimarkerfinder.exceptions import InputError
 from aimarkerfinder.io.readers.cells.limits import LIMITS, check_limits, check_table_size
-from aimarkerfinder.io.readers.cells.worksheet import Row, Worksheet
+from aimarkerfinder.io.readers.cells.rows import Row, Worksheet
 
 # With a sample of one character, the first encoding that is valid wins. Statistics misread UTF-8 with one Greek letter.
 DECODING: dict[str, Any] = {

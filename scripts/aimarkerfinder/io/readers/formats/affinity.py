@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from aimarkerfinder.exceptions import InputError
-from aimarkerfinder.io.readers.cells.worksheet import Row
-from aimarkerfinder.io.readers.formats.base import Format, LongFormat, Section, split_section
+from aimarkerfinder.io.readers.cells.rows import Row
+from aimarkerfinder.io.readers.formats.base import Format, Section, split_section
 
 
 class Adat(Format):
@@ -19,7 +19,7 @@ class Adat(Format):
         above, table = list[Row](), split_section(self.name, rows, r"\^TABLE_BEGIN", "")[1]
         for row in table:
             if not row[1].startswith("\t"):
-                return Section(self, above, itertools.chain([row], table))
+                return (self, above, itertools.chain([row], table))
             above.append(row)
         raise InputError(f"this {self.name} file holds no measurements. Download it again.")
 
@@ -37,8 +37,9 @@ OLINK: dict[str, Any] = {
 }
 FORMATS = (
     *(
-        LongFormat(
+        Format(
             name="Olink, long",
+            shape="long",
             signature=("Sample ?ID", "Olink ?ID", quantity),
             sample_ids=("Sample ?ID",),
             values=(quantity,),

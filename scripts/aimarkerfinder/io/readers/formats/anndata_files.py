@@ -1,5 +1,6 @@
 """AnnData, in memory or as an .h5ad file: `X` has the values, `obs` the samples and `var` the features."""
 
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -8,12 +9,13 @@ import numpy as np
 from aimarkerfinder.data.dataset import choose_dtype
 from aimarkerfinder.data.decisions import DecisionLog
 from aimarkerfinder.exceptions import InputError, mark_option
-from aimarkerfinder.io.readers.cells import TableSource
+from aimarkerfinder.io.readers.cells.files import explain_library_errors
 from aimarkerfinder.io.readers.cells.limits import check_table_size
 from aimarkerfinder.io.readers.cells.numbers import is_integer_valued
+from aimarkerfinder.io.readers.cells.rows import TableSource
 from aimarkerfinder.io.readers.formats.base import Container, Format
-from aimarkerfinder.io.readers.formats.registry import HDF5_SIGNATURE, explain_library_errors
-from aimarkerfinder.io.readers.headings import find_matches, find_sample_headings, matches_pattern
+from aimarkerfinder.io.readers.formats.registry import HDF5_SIGNATURE
+from aimarkerfinder.io.readers.headings import find_matches, find_sample_headings, match_pattern
 from aimarkerfinder.io.readers.names import find_heading
 from aimarkerfinder.io.readers.options import NO_COLUMN, ReaderOptions
 from aimarkerfinder.utils.formatting import format_names
@@ -42,11 +44,8 @@ def read_container(source: TableSource, head: bytes, options: ReaderOptions, log
         with h5py.File(source) as file:
             if "obs" not in file:
                 return None
-        data = anndata.read_h5ad(source, backed="r")
-        try:
+        with closing((data := anndata.read_h5ad(source, backed="r")).file):
             return _read_anndata(data, options, log)
-        finally:
-            data.file.close()
 
 
 def _read_anndata(data: Any, options: ReaderOptions, log: DecisionLog) -> Container:
@@ -84,18 +83,19 @@ def _find_pooling_column(samples: Any, options: ReaderOptions, log: DecisionLog)
     if options.sample_column and (index := find_heading(options.sample_column, headings)) is not None:
         return None if samples.iloc[:, index].is_unique else samples.columns[index]
     keys = [headings[index] for index in find_sample_headings(headings)]
-    keys = [key for key in keys if not matches_pattern("(run|file|replicate).*", key)]
+    keys = [key for key in keys if not match_pattern("(run|file|replicate).*", key)]
     has_barcodes = 2 * len(find_matches(BARCODE_PATTERN, names := list(map(str, samples.index[:100])))) > len(names)
     has_many_rows = any(MIN_SAMPLE_COUNT <= samples[key].nunique() < len(samples) / MAX_REPLICATE_COUNT for key in keys)
-    if (
-        has_barcodes or has_many_rows or find_matches(CELL_HEADING_PATTERN, headings)
-    ) and options.subject_column != NO_COLUMN:
-        log.ask(
+    has_cells = has_barcodes or has_many_rows or find_matches(CELL_HEADING_PATTERN, headings)
+    if has_cells and options.subject_column != NO_COLUMN:
+        log.ask_now(
             "cells",
             f"Are the {len(samples):,} rows of this AnnData single cells? If so, set {mark_option('sample_column')} "
             f"to the column of obs that names each cell's sample ({format_names(keys or headings)}), to pool the "
             f"cells. If they are independent samples, set {mark_option('subject_column')} to 'none'.",
             "sample_column",
         )
-        log.require_answers()
     return None
+
+
+CONTAINER_READERS = (read_container,)

@@ -3,19 +3,18 @@
 import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import Any, Literal, NamedTuple
 
 from aimarkerfinder.exceptions import InputError
 from aimarkerfinder.io.readers.cells.grid import Grid
-from aimarkerfinder.io.readers.cells.worksheet import Row, split_row
-from aimarkerfinder.io.readers.headings import find_matches, matches_pattern
+from aimarkerfinder.io.readers.cells.rows import Row
+from aimarkerfinder.io.readers.headings import find_matches, match_pattern
 from aimarkerfinder.utils.arrays import Float64Array
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
 
 # A text cell for each sample or for each feature, by heading.
 type Fields = dict[str, list[str]]
+# A table that was extracted from a file: its format, the rows that describe its columns, and its rows from the header.
+type Section = tuple[Format, list[Row], Iterator[Row]]
 
 UNASSIGNED_REASON = "rows of what was not assigned to a feature"
 TRUE_PATTERN = r"true|\+|x"
@@ -27,21 +26,21 @@ class Format:
 
     Attributes
     ----------
-    name
-        As shown in the summary.
-    signature
-        The format applies if each of these patterns matches a heading.
+    signature, header, first_cell
+        The format applies if those that it has all match: each of `signature` a heading, `header` the headings joined
+        by tabs, and `first_cell` the start of one of the first rows.
     shape
         `columns` or `rows` for a wide table, by where its samples are; `long` for a row per sample and feature.
-    worksheets, feature_ids, sample_ids
-        The candidates for the worksheet of values and for the headings of the ids, the most preferred first.
-    values
-        The candidates for the headings of the values, the most preferred first. The groups `sample` and `channel`
-        form the sample id, and any other named group becomes a sample field. Without groups, a wide table holds one
-        sample.
+    worksheets, feature_ids, sample_ids, values
+        The candidates for the worksheet and for the headings, the most preferred first. In `values`, the groups
+        `sample` and `channel` form the sample id, and other named groups become sample fields. Without groups, a wide
+        table holds one sample.
     annotations, last_annotation
         The headings of the columns that hold no measurements: these, and all up to `last_annotation`. With the samples
         in rows, `annotations` also matches the labels of rows that describe the features.
+    qualifiers, parts
+        In a long table, the headings that distinguish features of the same name; and those of a value and of a column
+        that lists a feature's parts. If the table has both, the rows of one sample and feature are added up.
     flagged_features
         Pairs of a heading and the cells under it that mark a contaminant, decoy or control.
     control_samples
@@ -53,6 +52,8 @@ class Format:
 
     name: str
     signature: tuple[str, ...] = ()
+    header: str = ""
+    first_cell: str = ""
     shape: Literal["columns", "rows", "long"] = "columns"
     worksheets: tuple[str, ...] = ()
     feature_ids: tuple[str, ...] = ()
@@ -60,6 +61,8 @@ class Format:
     values: tuple[str, ...] = ()
     annotations: str = ""
     last_annotation: str = ""
+    qualifiers: str = ""
+    parts: tuple[str, str] = ("", "")
     flagged_features: tuple[tuple[str, str], ...] = ()
     control_samples: tuple[tuple[str, str, str], ...] = ()
     kind: str = "other"
@@ -69,13 +72,12 @@ class Format:
 
     def matches_table(self, header: Sequence[str], first_cells: Sequence[str]) -> bool:
         """Return whether a table with `header`, whose first rows start with `first_cells`, has this format."""
-        return bool(self.signature) and all(find_matches(pattern, header) for pattern in self.signature)
+        tests = [(self.header, ["\t".join(header)]), (self.first_cell, first_cells)]
+        tests = [test for test in (*tests, *((pattern, header) for pattern in self.signature)) if test[0]]
+        return bool(tests) and all(itertools.starmap(find_matches, tests))
 
-    def extract_table(self, preview: list[list[str]], rows: Iterator[Row]) -> "Section | None":
-        """Return the table if the file has sections or no header. `preview` has the first cells of the first `rows`.
-
-        `rows` must not be consumed if the result is None.
-        """
+    def extract_table(self, preview: list[list[str]], rows: Iterator[Row]) -> Section | None:
+        """Return the table if the file has sections or no header, and otherwise leave `rows` unconsumed."""
         return None
 
     def find_annotation_columns(self, header: list[str], above: list[Row], grid: Grid) -> list[int]:
@@ -94,60 +96,32 @@ class Format:
         """Return, by index, why some of `names` are no features. `values` has the shape (n_samples, len(names))."""
         return {}
 
-    def get_ranks(self, names: list[str]) -> list[str] | None:
+    def get_ranks(self, names: list[str]) -> list[str]:
         """Return each feature's entry of `options.RANKS` or an empty string, if the table mixes ranks."""
-        return None
+        return []
 
     def choose_quantity(self, totals: Float64Array) -> int:
         """Return which column of values all per-sample files use, given `totals` of shape (n_files, n_columns)."""
         return 0
 
-    def find_control_types(self, sample_ids: list[str], fields: Fields) -> list[str]:
-        """Return `qc`, `blank`, `control` or an empty string for each sample."""
-        control_types = [""] * len(sample_ids)
-        for heading_pattern, cell_pattern, control_type in self.control_samples:
-            columns = [cells for heading, cells in fields.items() if matches_pattern(heading_pattern, heading)]
-            for cells in columns if heading_pattern else [sample_ids]:
-                for index in find_matches(cell_pattern, cells):
-                    control_types[index] = control_types[index] or control_type
-        return control_types
+    def find_controls(self, sample_ids: list[str], fields: Fields) -> dict[int, str]:
+        """Return `qc`, `blank` or `control` for each sample that is one, by index."""
+        return {
+            index: control_type
+            for heading_pattern, cell_pattern, control_type in reversed(self.control_samples)
+            for heading, cells in (fields.items() if heading_pattern else [("", sample_ids)])
+            if not heading_pattern or match_pattern(heading_pattern, heading)
+            for index in find_matches(cell_pattern, cells)
+        }
 
 
-@dataclass(frozen=True, kw_only=True)
-class LongFormat(Format):
-    """The format of a table with a row per sample and feature.
-
-    Attributes
-    ----------
-    qualifiers
-        The headings of the columns that distinguish features of the same name.
-    parts
-        The headings of a value and of a column that lists a feature's parts. If the table has both, the rows of one
-        sample and feature are added up.
-    """
-
-    shape: Literal["columns", "rows", "long"] = "long"
-    qualifiers: str = ""
-    parts: tuple[str, str] = ("", "")
-
-
-@dataclass(frozen=True)
-class Section:
-    """A table that was extracted from a file: `rows` start with its header, and the rows `above` describe columns."""
-
-    format: Format
-    above: list[Row]
-    rows: Iterator[Row]
-
-
-@dataclass(frozen=True)
-class Container:
-    """`values` of shape (n_samples, n_features), and tables of the `samples` and `features`, indexed by their ids."""
+class Container(NamedTuple):
+    """`values` of shape (n_samples, n_features), and data frames of the `samples` and `features`, indexed by id."""
 
     format: Format
     values: Float64Array
-    samples: "DataFrame"
-    features: "DataFrame"
+    samples: Any
+    features: Any
 
 
 PLAIN = Format(name="plain table", kind="auto")
@@ -155,17 +129,16 @@ PLAIN = Format(name="plain table", kind="auto")
 
 def split_section(name: str, rows: Iterator[Row], start: str, end: str) -> tuple[list[Row], Iterator[Row]]:
     """Return the `rows` before the marker `start`, and those from there to the marker `end`, if that is not empty."""
-    preamble = list(itertools.takewhile(lambda row: not matches_pattern(start, split_row(row, 1)[0]), rows))
 
-    def iterate_table() -> Iterator[Row]:
+    def iterate_until(marker: str) -> Iterator[Row]:
         for row in rows:
-            if matches_pattern(end, row[1][:100].partition("\t")[0].strip()):
+            if match_pattern(marker, row[1][:100].partition("\t")[0].strip()):
                 return
             yield row
-        if end:
+        if marker == end != "":
             raise InputError(f"this {name} file ends in the middle of its table. Download it again.")
 
-    table = iterate_table()
+    preamble, table = list(iterate_until(start)), iterate_until(end)
     if len(first_rows := list(itertools.islice(table, 2))) < 2:
         raise InputError(f"this {name} file holds no measurements. Look for a supplementary table.")
     return preamble, itertools.chain(first_rows, table)

@@ -9,19 +9,19 @@ from typing import Any
 from aimarkerfinder.data.dataset import choose_dtype
 from aimarkerfinder.data.decisions import DecisionLog
 from aimarkerfinder.exceptions import InputError
-from aimarkerfinder.io.readers.cells import TableSource, check_limits, open_content
-from aimarkerfinder.io.readers.cells.limits import check_table_size
+from aimarkerfinder.io.readers.cells.files import explain_library_errors
+from aimarkerfinder.io.readers.cells.limits import check_limits, check_table_size
+from aimarkerfinder.io.readers.cells.rows import TableSource
+from aimarkerfinder.io.readers.cells.text import open_content
 from aimarkerfinder.io.readers.formats.base import Container, Format
-from aimarkerfinder.io.readers.formats.registry import HDF5_SIGNATURE, explain_library_errors
+from aimarkerfinder.io.readers.formats.registry import HDF5_SIGNATURE
 from aimarkerfinder.io.readers.formats.taxonomy import TaxonomicFormat
 from aimarkerfinder.io.readers.options import ReaderOptions
 
 BIOM = Format(name="BIOM", kind="auto", absent_is_zero=True)
 # MetaPhlAn's BIOM files have rows for all ranks.
 BIOM_PROFILE = TaxonomicFormat(name="BIOM", kind="auto")
-JSON_PATTERN = re.compile(
-    rb'\s*\{.*("matrix_type"|"matrix_element_type"|Biological Observation|biom-format)', re.DOTALL
-)
+JSON_PATTERN = re.compile(rb'\s*\{.*("matrix_(element_)?type"|Biological Observation|biom-format)', re.DOTALL)
 # An artifact's members are in one directory, which is named by a UUID.
 ARTIFACT_PATTERN = re.compile(rb"PK\x03\x04.{26}[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}/", re.DOTALL)
 
@@ -41,7 +41,7 @@ def read_container(source: TableSource, head: bytes, options: ReaderOptions, log
         else:
             with h5py.File(_extract_table(stream) if is_artifact else stream) as file:
                 if "observation" not in file:
-                    return None
+                    raise InputError("this HDF5 file is neither AnnData nor BIOM. Save it as .h5ad, .biom or text.")
                 table = biom.Table.from_hdf5(file)
     check_table_size(cell_count := table.shape[0] * table.shape[1], options.memory_limit)
     samples, features = (_tabulate_metadata(table, axis) for axis in ("sample", "observation"))
@@ -68,3 +68,6 @@ def _tabulate_metadata(table: Any, axis: str) -> Any:
         for entry in table.metadata(axis=axis) or ()
     ]
     return pd.DataFrame(records or None, index=table.ids(axis))
+
+
+CONTAINER_READERS = (read_container,)

@@ -2,7 +2,7 @@
 
 from aimarkerfinder.io.readers.cells.grid import Grid
 from aimarkerfinder.io.readers.cells.numbers import is_integer_valued
-from aimarkerfinder.io.readers.cells.worksheet import Row, split_row
+from aimarkerfinder.io.readers.cells.rows import Row, split_row
 from aimarkerfinder.io.readers.formats.base import TRUE_PATTERN, Format
 from aimarkerfinder.io.readers.headings import find_matches
 from aimarkerfinder.utils.arrays import Float64Array
@@ -118,12 +118,7 @@ FORMATS = (
         name="Metabolon data tables",
         signature=("PARENT_SAMPLE_NAME", r"X?\d+"),
         shape="rows",
-        worksheets=(
-            "Batch-normalized Data",
-            "Peak Area Data",
-            ".*Imputed.*|.*-normalized Data",
-            "Log Transformed Data",
-        ),
+        worksheets=("Batch-normalized Data", "Peak Area Data", ".*Imputed.*|.*-normalized Data", "Log Transformed.*"),
         sample_ids=("PARENT_SAMPLE_NAME",),
     ),
     MetaboLights(

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from aimarkerfinder.io.readers.cells.worksheet import Row, split_row
-from aimarkerfinder.io.readers.formats.base import PLAIN, TRUE_PATTERN, Format, LongFormat, Section
+from aimarkerfinder.io.readers.cells.rows import Row, split_row
+from aimarkerfinder.io.readers.formats.base import PLAIN, TRUE_PATTERN, Format, Section
 from aimarkerfinder.io.readers.formats.registry import recognize_format
 
 CONTAMINANT_PATTERN = r"(contam_|con__?|cont_|crap-|rev_).*"
@@ -32,7 +32,7 @@ class Perseus(Format):
                 above.append((line, "\t".join([*cells, directive[1]])))
         source = recognize_format(headings)
         source = replace(source, name=self.name if source is PLAIN else source.name, annotations="|".join(annotations))
-        return Section(source, above, iter([header, *(row for row in others if not row[1].startswith("#!{"))]))
+        return (source, above, iter([header, *(row for row in others if not row[1].startswith("#!{"))]))
 
 
 FRAGPIPE = Format(
@@ -129,8 +129,9 @@ FORMATS = (
         for feature, quantity in (*SPECTRONAUT_LEVELS[:1:-1], *SPECTRONAUT_LEVELS[:2])
     ),
     *(
-        LongFormat(
+        Format(
             name="Spectronaut, long",
+            shape="long",
             signature=(r"R\.(FileName|Label)", feature, quantity),
             feature_ids=(feature,),
             sample_ids=(r"R\.FileName", r"R\.Label"),
@@ -139,8 +140,9 @@ FORMATS = (
         )
         for feature, quantity in SPECTRONAUT_LEVELS
     ),
-    LongFormat(
+    Format(
         name="DIA-NN, long",
+        shape="long",
         signature=("Run", r"Protein\.Group", r"PG\.MaxLFQ"),
         feature_ids=(r"Protein\.Group",),
         sample_ids=("Run",),
@@ -155,8 +157,9 @@ FORMATS = (
         annotations=r"(First\.)?Protein\..*|Genes|N\.(Proteotypic\.)?Sequences|Proteotypic|Precursor\..*|.*\.Sequence",
         zero_is_missing=True,
     ),
-    LongFormat(
+    Format(
         name="Skyline",
+        shape="long",
         signature=(SKYLINE_FEATURE, "Replicate( ?Name)?|File ?Name", "|".join(SKYLINE_QUANTITIES)),
         sample_ids=("Replicate( ?Name)?", "File ?Name"),
         values=SKYLINE_QUANTITIES,

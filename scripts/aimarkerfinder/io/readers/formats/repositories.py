@@ -2,10 +2,10 @@
 
 import itertools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from aimarkerfinder.exceptions import InputError
-from aimarkerfinder.io.readers.cells.worksheet import Row, join_cells, split_row
+from aimarkerfinder.io.readers.cells.rows import Row, split_row
 from aimarkerfinder.io.readers.formats.base import Format, Section, split_section
 from aimarkerfinder.io.readers.headings import find_matches
 
@@ -19,15 +19,7 @@ class SeriesMatrix(Format):
             return None
         preamble, table = split_section(self.name, rows, "!series_matrix_table_begin", "!series_matrix_table_end")
         above = [(line, text.removeprefix("!Sample_")) for line, text in preamble if text.startswith("!Sample_")]
-        return Section(self, above, table)
-
-
-class Workbench(Format):
-    """A table from Metabolomics Workbench, which has a row of factors."""
-
-    def matches_table(self, header: Sequence[str], first_cells: Sequence[str]) -> bool:
-        """Require the row of factors too."""
-        return "Factors" in first_cells and super().matches_table(header, first_cells)
+        return (self, above, table)
 
 
 class MwTab(Format):
@@ -36,18 +28,17 @@ class MwTab(Format):
     def extract_table(self, preview: list[list[str]], rows: Iterator[Row]) -> Section | None:
         """Take the table between its markers, and each sample's subject and factors."""
         marker = "(MS|NMR)_(METABOLITE|BINNED)_DATA_"
-        if not find_matches(
-            f"#METABOLOMICS WORKBENCH.*|SUBJECT_SAMPLE_FACTORS|{marker}START", [cells[0] for cells in preview]
-        ):
+        first_cells = [cells[0] for cells in preview]
+        if not find_matches(f"#METABOLOMICS WORKBENCH.*|SUBJECT_SAMPLE_FACTORS|{marker}START", first_cells):
             return None
         preamble, table = split_section(self.name, rows, f"{marker}START", f"{marker}END")
         records = [[*split_row(row, 4), "", "", ""] for row in preamble if row[1].startswith("SUBJECT_SAMPLE_FACTORS")]
         header, by_sample = next(table), {cells[2]: cells for cells in records}
         above = [
-            join_cells(0, [label, *(by_sample.get(name, [""] * 4)[column] for name in split_row(header)[1:])])
+            (0, "\t".join([label, *(by_sample.get(name, [""] * 4)[column] for name in split_row(header)[1:])]))
             for label, column in (("Subject", 1), ("Factors", 3))
         ]
-        return Section(self, above if records else [], itertools.chain([header], table))
+        return (self, above if records else [], itertools.chain([header], table))
 
 
 class MzTab(Format):
@@ -78,14 +69,14 @@ class MzTab(Format):
             location = metadata.get(f"{metadata.get(f'{assay}-ms_run_ref')}-location", "")
             fields["ms_run"][column] = re.split(r"[/\\]", location)[-1]
             header[column] = f"assay: {metadata.get(assay) or fields['ms_run'][column] or assay}"
-        above = [join_cells(0, cells) for cells in fields.values() if any(cells[1:])]
-        return Section(self, above, iter([join_cells(table[0][0], header), *table[1:]]))
+        above = [(0, "\t".join(cells)) for cells in fields.values() if any(cells[1:])]
+        return (self, above, iter([(table[0][0], "\t".join(header)), *table[1:]]))
 
 
 FORMATS = (
     SeriesMatrix(name="GEO series matrix", kind="auto"),
     Format(name="cBioPortal", signature=("Hugo_Symbol", "Entrez_Gene_Id"), feature_ids=("Hugo_Symbol",), kind="auto"),
-    Workbench(name="Metabolomics Workbench", signature=("Samples|Metabolite_name",)),
+    Format(name="Metabolomics Workbench", signature=("Samples|Metabolite_name",), first_cell="(?-i:Factors)"),
     MwTab(name="Metabolomics Workbench mwTab"),
     MzTab(
         name="mzTab-M", feature_ids=("chemical_name", "SML_ID"), values=("assay: (?P<sample>.+)",), zero_is_missing=True

@@ -2,13 +2,13 @@
 
 import itertools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
-from aimarkerfinder.io.readers.cells.worksheet import Row, join_cells
+from aimarkerfinder.io.readers.cells.rows import Row
 from aimarkerfinder.io.readers.formats.base import PLAIN, Format, Section
 from aimarkerfinder.io.readers.formats.registry import recognize_format
-from aimarkerfinder.io.readers.headings import ID_PATTERN, matches_pattern
+from aimarkerfinder.io.readers.headings import ID_PATTERN, match_pattern
 from aimarkerfinder.utils.arrays import Float64Array
 
 STAR_HEADER = ("gene_id", "unstranded", "stranded_first", "stranded_second")
@@ -22,7 +22,7 @@ class Star(Format):
     def extract_table(self, preview: list[list[str]], rows: Iterator[Row]) -> Section | None:
         """Add the header."""
         is_star = preview[0][0] == "N_unmapped" and {len(cells) for cells in preview} == {len(STAR_HEADER)}
-        return Section(self, [], itertools.chain([join_cells(0, STAR_HEADER)], rows)) if is_star else None
+        return (self, [], itertools.chain([(0, "\t".join(STAR_HEADER))], rows)) if is_star else None
 
     def choose_quantity(self, totals: Float64Array) -> int:
         """Return the direction in which all libraries are stranded, or else 0: unstranded counts suit any library."""
@@ -35,12 +35,8 @@ class Htseq(Format):
 
     def extract_table(self, preview: list[list[str]], rows: Iterator[Row]) -> Section | None:
         """Add a header. The ids decide between genes and clades."""
-        first = preview[0]
-        if (
-            len({len(cells) for cells in preview}) > 1
-            or len(first) < 2
-            or matches_pattern(f"{ID_PATTERN}|#.*|", first[0])
-        ):
+        is_regular = len({len(cells) for cells in preview}) == 1 and len(preview[0]) > 1
+        if not is_regular or match_pattern(f"{ID_PATTERN}|#.*|", preview[0][0]):
             return None
         *names, numbers = zip(*preview, strict=True)
         is_numeric = [all(re.fullmatch(r"[\d.]+(e-?\d+)?", cell) for cell in cells) for cells in (*names[1:], numbers)]
@@ -50,19 +46,13 @@ class Htseq(Format):
         found = recognize_format(header, names[0])
         kind = "counts" if all(map(str.isdecimal, numbers)) else "auto"
         found = replace(self if found is PLAIN else found, feature_ids=("gene_id",), values=("count",), kind=kind)
-        return Section(found, [], itertools.chain([join_cells(0, header)], rows))
-
-
-class FeatureCounts(Format):
-    """featureCounts' table. Galaxy's wrapper may keep only the ids and the counts, and put the lengths last."""
-
-    def matches_table(self, header: Sequence[str], first_cells: Sequence[str]) -> bool:
-        """Accept Galaxy's short tables too."""
-        return super().matches_table(header, first_cells) or (len(header) == 2 and header[0] == "Geneid")
+        return (found, [], itertools.chain([(0, "\t".join(header))], rows))
 
 
 FORMATS = (
-    FeatureCounts(name="featureCounts", signature=("Geneid", "Length"), feature_ids=("Geneid",), kind="counts"),
+    Format(name="featureCounts", signature=("Geneid", "Length"), feature_ids=("Geneid",), kind="counts"),
+    # Galaxy's wrapper may keep only the ids and the counts.
+    Format(name="featureCounts", header=r"(?-i:Geneid)\t[^\t]*", feature_ids=("Geneid",), kind="counts"),
     Star(
         name="STAR gene counts",
         signature=STAR_HEADER,

@@ -2,10 +2,10 @@
 
 import itertools
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
-from aimarkerfinder.io.readers.cells.worksheet import Row, join_cells, split_row
+from aimarkerfinder.io.readers.cells.rows import Row, split_row
 from aimarkerfinder.io.readers.formats.base import UNASSIGNED_REASON, Format, Section
 from aimarkerfinder.io.readers.headings import find_matches
 from aimarkerfinder.io.readers.options import RANKS
@@ -14,20 +14,15 @@ from aimarkerfinder.utils.arrays import Float64Array
 # MetaPhlAn marks a strain with t__, GTDB a domain with d__, and both mark each other rank with its initial.
 PREFIXES = [*(f"{rank[0]}__" for rank in RANKS[:-1]), "t__"]
 RANKS_BY_PREFIX = dict(zip(PREFIXES, RANKS, strict=True)) | {"d__": "kingdom"}
-RANK_PATTERN = "|".join(RANKS) + "s?"
+RANK_HEADER = rf"({'|'.join(RANKS)})s?(\t\1s?_id)?\tabundance"
 
 
 @dataclass(frozen=True, kw_only=True)
 class TaxonomicFormat(Format):
-    """A table in which a clade also has rows at the ranks above it. `first_cell` matches one of its first ids."""
+    """A table in which a clade also has rows at the ranks above it."""
 
-    first_cell: str | None = r"[dk]__[^|;]*(\|[kp]__.*)?"
+    first_cell: str = r"[dk]__[^|;]*(\|[kp]__.*)?"
     absent_is_zero: bool = True
-
-    def matches_table(self, header: Sequence[str], first_cells: Sequence[str]) -> bool:
-        """Return whether the signature, if any, and `first_cell`, if any, match."""
-        has_clade = self.first_cell is None or bool(find_matches(self.first_cell, first_cells))
-        return has_clade and all(find_matches(pattern, header) for pattern in self.signature)
 
     def find_aggregates(self, names: list[str], values: Float64Array) -> dict[int, str]:
         """Return the rows for the reads of no clade."""
@@ -51,9 +46,9 @@ class KrakenReport(TaxonomicFormat):
                 return row
             _, reads, *_, rank, taxon_id, name = cells
             # A rank such as G1 lies between two others. S1, below the species, is the strain.
-            return join_cells(row[0], [f"{'t' if rank == 'S1' else rank.lower()}__{name}", taxon_id, reads])
+            return row[0], f"{'t' if rank == 'S1' else rank.lower()}__{name}\t{taxon_id}\t{reads}"
 
-        return Section(self, [], itertools.chain([(0, "clade\ttaxid\treads")], map(convert_row, rows)))
+        return (self, [], itertools.chain([(0, "clade\ttaxid\treads")], map(convert_row, rows)))
 
 
 class SplitProfile(TaxonomicFormat):
@@ -68,18 +63,9 @@ class SplitProfile(TaxonomicFormat):
         def convert_row(row: Row) -> Row:
             *cells, abundance = split_row(row)
             clades = (prefix + name for prefix, name in zip(PREFIXES, cells[::step], strict=False) if name)
-            return join_cells(row[0], ["|".join(clades), abundance])
+            return row[0], f"{'|'.join(clades)}\t{abundance}"
 
-        return Section(self, [], itertools.chain([(line, "clade\tabundance")], map(convert_row, rows)))
-
-
-class RankProfile(Format):
-    """The file that Galaxy's MetaPhlAn writes for one rank."""
-
-    def matches_table(self, header: Sequence[str], first_cells: Sequence[str]) -> bool:
-        """Require that the table has no other columns."""
-        own_columns = find_matches(f"({RANK_PATTERN})(_id)?|abundance", header)
-        return len(own_columns) == len(header) <= 3 and super().matches_table(header, first_cells)
+        return (self, [], itertools.chain([(line, "clade\tabundance")], map(convert_row, rows)))
 
 
 class Humann(Format):
@@ -93,6 +79,7 @@ class Humann(Format):
 
 
 METAPHLAN_ANNOTATIONS = "additional_species|clade_taxid|coverage|estimated_number_of_reads.*"
+METAPHLAN = TaxonomicFormat(name="MetaPhlAn", first_cell="", annotations=METAPHLAN_ANNOTATIONS, kind="proportions")
 FORMATS = (
     Humann(
         name="HUMAnN",
@@ -110,27 +97,13 @@ FORMATS = (
         kind="counts",
         absent_is_zero=True,
     ),
-    *(
-        TaxonomicFormat(
-            name="MetaPhlAn",
-            signature=signature,
-            first_cell=first_cell,
-            annotations=METAPHLAN_ANNOTATIONS,
-            kind="proportions",
-        )
-        for signature, first_cell in (
-            (("#?clade_name", "relative_abundance"), None),
-            # With GTDB names, the ranks are separated by semicolons, as in QIIME 2's counts.
-            (("#?clade_name",), "[dk]__.*"),
-            (("#?SampleID", r"Metaphlan\d?_Analysis"), "k__.*|un(known|classified)"),
-        )
-    ),
-    RankProfile(
-        name="MetaPhlAn, one rank",
-        signature=(RANK_PATTERN, "abundance"),
-        values=("abundance",),
-        kind="proportions",
-        absent_is_zero=True,
+    replace(METAPHLAN, signature=("#?clade_name", "relative_abundance")),
+    # With GTDB names, the ranks are separated by semicolons, as in QIIME 2's counts.
+    replace(METAPHLAN, signature=("#?clade_name",), first_cell="[dk]__.*"),
+    replace(METAPHLAN, signature=("#?SampleID", r"Metaphlan\d?_Analysis"), first_cell="k__.*|un(known|classified)"),
+    # Galaxy's wrapper writes a file for each rank.
+    Format(
+        name="MetaPhlAn, one rank", header=RANK_HEADER, values=("abundance",), kind="proportions", absent_is_zero=True
     ),
     TaxonomicFormat(name="taxonomic profile", annotations=METAPHLAN_ANNOTATIONS, kind="auto"),
     SplitProfile(name="MetaPhlAn", first_cell="", kind="proportions"),

@@ -5,15 +5,15 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from aimarkerfinder.design.hints import normalize_heading
 from aimarkerfinder.exceptions import InputError, mark_option
 from aimarkerfinder.io.readers.headings import (
     CODED_EVENT_PATTERN,
     EVENT_HEADING_PATTERN,
     EVENT_WORDS,
     is_missing,
-    matches_pattern,
-    matches_words,
-    normalize_heading,
+    match_pattern,
+    match_words,
 )
 from aimarkerfinder.io.readers.names import fold_case
 from aimarkerfinder.io.readers.study.source import Source
@@ -43,7 +43,7 @@ def could_be_events(cells: Iterable[str]) -> bool:
     """Return whether the values are an event coding, even an ambiguous one such as 1 and 2."""
     values = {_normalize_value(cell) for cell in set(cells) if not is_missing(cell)}
     code_pattern = "|".join([*CODE_PATTERNS, *ANSWER_PATTERNS, r"-?\d+"])
-    is_coded = 0 < len(values) <= MAX_NUMERIC_CODE_COUNT and all(matches_pattern(code_pattern, v) for v in values)
+    is_coded = 0 < len(values) <= MAX_NUMERIC_CODE_COUNT and all(match_pattern(code_pattern, v) for v in values)
     return is_coded or any(_look_up(value, WORD_PATTERNS) is not None for value in values)
 
 
@@ -56,9 +56,9 @@ def decode_events(cells: Iterable[str], heading: str, time_heading: str) -> dict
     is_conventional = (normalize_heading(time_heading), normalize_heading(heading)) == ("time", "status")
     patterns = dict(WORD_PATTERNS)
     if legend.keys() & set(values.values()) or not REMARK_PATTERN.search(text):
-        if matches_words(EVENT_HEADING_PATTERN, heading):
+        if match_words(EVENT_HEADING_PATTERN, heading):
             patterns |= CODE_PATTERNS | ANSWER_PATTERNS
-        elif is_conventional or matches_words(CODED_EVENT_PATTERN, heading):
+        elif is_conventional or match_words(CODED_EVENT_PATTERN, heading):
             patterns |= CODE_PATTERNS
     codes = {cell: _look_up(legend.get(value, value), patterns) for cell, value in values.items()}
     if len(explained := [cell for cell, value in values.items() if value in legend]) == 1 and len(values) == 2:
@@ -104,4 +104,4 @@ def _normalize_value(cell: str) -> str:
 
 
 def _look_up(value: str, patterns: dict[str, bool]) -> bool | None:
-    return next((is_event for pattern, is_event in patterns.items() if matches_pattern(pattern, value)), None)
+    return next((is_event for pattern, is_event in patterns.items() if match_pattern(pattern, value)), None)

@@ -3,14 +3,15 @@
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from math import inf, isfinite
+from math import inf
 
 from aimarkerfinder.exceptions import InputError, mark_option
-from aimarkerfinder.io.readers.cells import parse_numbers
+from aimarkerfinder.io.readers.cells.numbers import format_numbers, parse_numbers
+from aimarkerfinder.io.readers.formats.base import Fields
 from aimarkerfinder.io.readers.headings import IDENTITY_PATTERNS, find_matches, is_missing
 from aimarkerfinder.io.readers.names import fold_case
-from aimarkerfinder.io.readers.table import Fields, Matrix
-from aimarkerfinder.utils.formatting import format_names, format_number
+from aimarkerfinder.io.readers.table.matrix import Matrix
+from aimarkerfinder.utils.formatting import format_names
 
 # A feature's identifying annotations, by the keys of `IDENTITY_PATTERNS`.
 Identity = Mapping[str, str]
@@ -70,7 +71,7 @@ class FeatureMatcher:
 
     def __init__(self, feature_ids: Sequence[str], annotations: Fields) -> None:
         self.indices = {name: index for index, name in enumerate(feature_ids)}
-        self._feature_ids, self._columns = feature_ids, _get_identifying_columns(annotations)
+        self.feature_ids, self._columns = feature_ids, _get_identifying_columns(annotations)
         self._repeated_names = _find_repeated_names(feature_ids)
         self._bins: dict[tuple[str, ...], dict[object, dict[int, float]]] = {}
 
@@ -90,12 +91,10 @@ class FeatureMatcher:
                     matches[name] = self.indices[min(found)]
         return matches
 
-    def match_identities(
-        self, names: Sequence[str], optional_names: Sequence[str], identities: Mapping[str, Identity]
-    ) -> dict[str, int]:
-        """Match by name, and by `identities` where there is one. Raise `InputError` if one of `names` is ambiguous."""
-        by_name = self.match_names([*names, *optional_names])
-        found = {name: self._match_marker(name, by_name.get(name), identities.get(name)) for name in names}
+    def match_identities(self, markers: list[str], names: list[str], identities: dict[str, Identity]) -> dict[str, int]:
+        """Match `names`, by their `identities` where there is one. An ambiguous one among `markers` is an error."""
+        by_name = self.match_names(names)
+        found = {name: self._match_marker(name, by_name.get(name), identities.get(name)) for name in markers}
         matches = {name: index for name, index in found.items() if index is not None}
         if len(set(matches.values())) < len(matches):
             raise InputError(
@@ -103,7 +102,7 @@ class FeatureMatcher:
                 "samples as the training samples were."
             )
         is_renumbered = any(by_name.get(name) != index for name, index in matches.items())
-        for name in optional_names:
+        for name in (name for name in names if name not in found):
             index = by_name.get(name)
             if (candidates := self.find_candidates(identities.get(name, {}))) is not None:
                 index = self._choose_candidate(candidates, name, index)
@@ -134,6 +133,7 @@ class FeatureMatcher:
         return {index: distance for index, distance in distances.items() if distance < inf}
 
     def _match_marker(self, name: str, named_index: int | None, identity: Identity | None) -> int | None:
+        is_repeated = identity is not None and not (identity and NUMBERED_NAME_PATTERN.fullmatch(name))
         if identity and (candidates := self.find_candidates(identity)) is not None:
             if (index := self._choose_candidate(candidates, name, named_index)) is not None:
                 return index
@@ -148,11 +148,7 @@ class FeatureMatcher:
                 f"the marker '{name}' is only a row number, and the table doesn't say which feature has "
                 f"{_format_identity(identity)}. Give these columns, or the annotations ({mark_option('annotations')})"
             )
-        elif (
-            identity == {}
-            or (identity and not NUMBERED_NAME_PATTERN.fullmatch(name))
-            or self._feature_ids[named_index] in self._repeated_names
-        ):
+        elif is_repeated or self.feature_ids[named_index] in self._repeated_names:
             problem = (
                 f"several features share the name of the marker '{name}', and no annotation tells them apart. Give "
                 "each feature its own name in both tables"
@@ -174,7 +170,7 @@ class FeatureMatcher:
         nearest = [index for index, distance in distances.items() if distance <= limit]
         if len(nearest) > 1 and not is_numbered:
             stem = REPEAT_SUFFIX_PATTERN.sub("", name)
-            nearest = [index for index in nearest if REPEAT_SUFFIX_PATTERN.sub("", self._feature_ids[index]) == stem]
+            nearest = [index for index in nearest if REPEAT_SUFFIX_PATTERN.sub("", self.feature_ids[index]) == stem]
         return nearest[0] if len(nearest) == 1 else None
 
 
@@ -190,12 +186,8 @@ def _get_identifying_columns(annotations: Fields) -> Fields:
     columns, headings = {}, list(annotations)
     for key, pattern in IDENTITY_PATTERNS.items():
         for cells in (annotations[headings[index]] for index in find_matches(pattern, headings)[:1]):
-            if key in TOLERANCES:
-                columns[key] = [
-                    format_number(value) if isfinite(value) else "" for value in parse_numbers(cells).tolist()
-                ]
-            else:
-                columns[key] = ["" if is_missing(cell) else fold_case(cell) for cell in cells]
+            texts = ["" if is_missing(cell) else fold_case(cell) for cell in cells]
+            columns[key] = format_numbers(parse_numbers(cells)) if key in TOLERANCES else texts
     # MetaboLights gives every metabolite the taxon id of the study's species.
     return {key: cells for key, cells in columns.items() if len(set(cells)) > 1 or (len(cells) == 1 and cells[0])}
 

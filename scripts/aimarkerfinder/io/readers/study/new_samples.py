@@ -12,12 +12,11 @@ from aimarkerfinder.data.decisions import DecisionLog
 from aimarkerfinder.design.groupings import slice_names
 from aimarkerfinder.design.hints import get_heading_hint
 from aimarkerfinder.exceptions import InputError, mark_option, prefix_errors
-from aimarkerfinder.io.readers.cells import TableSource
+from aimarkerfinder.io.readers.cells.rows import TableSource
 from aimarkerfinder.io.readers.names import fold_case, strip_decorations
 from aimarkerfinder.io.readers.options import NO_COLUMN, ReaderOptions
 from aimarkerfinder.io.readers.study.model_features import extract_model_features
-from aimarkerfinder.io.readers.study.outcome import read_outcome
-from aimarkerfinder.io.readers.study.roles import OUTCOME_ROLES, find_field, find_named_columns
+from aimarkerfinder.io.readers.study.roles import OUTCOME_ROLES, find_field, find_named_columns, read_outcome
 from aimarkerfinder.io.readers.study.sample_types import CONTROL_REASON, NORMAL, find_control_types, find_normal_tissue
 from aimarkerfinder.io.readers.study.selection import EXCLUDED_REASON, resolve_excluded_names
 from aimarkerfinder.io.readers.study.source import Source, collect_questions, read_source
@@ -83,7 +82,9 @@ def _select_study_samples(source: Source) -> IntArray:
     is_excluded = np.isin(source.sample_ids, list(resolve_excluded_names(source)))
     source.log.leave_out_samples(EXCLUDED_REASON, source.get_names(np.flatnonzero(is_excluded & ~is_control)))
     if (is_control | is_excluded).all():
-        raise InputError(f"{source.name}: there are only QC, control or excluded samples. Give study samples.")
+        raise InputError(
+            f"{source.layers[0].source}: there are only QC, control or excluded samples. Give study samples."
+        )
     source.require_unique_names(rows := np.flatnonzero(~is_control & ~is_excluded))
     return rows
 

@@ -3,28 +3,25 @@
 from collections import Counter
 from collections.abc import Collection
 
-from aimarkerfinder.data import OutcomeKind
+from aimarkerfinder.data import Outcome, OutcomeKind
 from aimarkerfinder.data.design import COVARIATE_PREFIX
 from aimarkerfinder.data.structure import factorize
 from aimarkerfinder.design.hints import get_heading_hint
 from aimarkerfinder.exceptions import InputError, mark_option
-from aimarkerfinder.io.readers.headings import (
-    STRONG_CLASS_PATTERN,
-    TECHNICAL_PATTERN,
-    WEAK_CLASS_PATTERN,
-    is_missing,
-    matches_pattern,
-    matches_words,
-)
-from aimarkerfinder.io.readers.names import find_heading, fold_case
+from aimarkerfinder.io.readers import headings
+from aimarkerfinder.io.readers.formats.base import Fields
+from aimarkerfinder.io.readers.headings import STRONG_CLASS_PATTERN, is_missing, match_pattern, match_words
+from aimarkerfinder.io.readers.names import find_headings, fold_case
 from aimarkerfinder.io.readers.options import COLUMN_OPTIONS, DESIGN_OPTIONS, DESIGN_SEARCH_VALUES, OUTCOME_OPTIONS
 from aimarkerfinder.io.readers.study.events import decode_events
-from aimarkerfinder.io.readers.study.layers import TABLE_FIELD
 from aimarkerfinder.io.readers.study.sample_types import find_control_types
 from aimarkerfinder.io.readers.study.source import Source
-from aimarkerfinder.io.readers.study.survival import find_survival_columns, get_endpoint
-from aimarkerfinder.io.readers.study.variables import is_continuous
-from aimarkerfinder.io.readers.table import Fields, take_rows
+from aimarkerfinder.io.readers.study.stacking import TABLE_FIELD
+from aimarkerfinder.io.readers.study.survival import find_survival_columns, get_endpoint, read_survival
+from aimarkerfinder.io.readers.study.variables import is_continuous, read_continuous_outcome, read_labels
+from aimarkerfinder.io.readers.table.matrix import take_rows
+from aimarkerfinder.outcomes import CategoricalOutcome, ContinuousOutcome
+from aimarkerfinder.utils.arrays import IntArray
 from aimarkerfinder.utils.formatting import format_names
 from aimarkerfinder.utils.names import split_names
 
@@ -34,7 +31,7 @@ OUTCOME_ROLES: dict[OutcomeKind, list[str]] = {
     "continuous": ["outcome"],
     "survival": ["time", "event"],
 }
-MAX_LIKELY_CLASS_COUNT = 8
+MAX_LIKELY_CLASS_COUNT, MAX_NUMBERED_CLASS_COUNT, MAX_CLASS_COUNT, MAX_CLASS_PROPORTION = 8, 12, 40, 0.75
 MAX_LISTED_COLUMN_COUNT = 12
 
 
@@ -45,9 +42,7 @@ def get_outcome_kinds(columns: Collection[str]) -> list[OutcomeKind]:
 
 def find_field(name: str, fields: Fields) -> str | None:
     """Return the heading that the user means by `name`, which may lack the prefix `covariate:`."""
-    headings = list(fields)
-    indices = (find_heading(spelling, headings) for spelling in (name, COVARIATE_PREFIX + name))
-    return next((headings[index] for index in indices if index is not None), None)
+    return next((list(fields)[index] for index in find_headings([name, COVARIATE_PREFIX + name], [*fields])), None)
 
 
 def find_named_columns(source: Source) -> dict[str, str]:
@@ -76,12 +71,39 @@ def find_roles(source: Source, excluded: Collection[str]) -> tuple[dict[str, str
     fields = {name: cells for name, cells in source.fields.items() if name not in (*named.values(), *covariates)}
     columns = named | _infer_outcome_columns(source, take_rows(fields, rows), named)
     kind = get_outcome_kinds(columns)[0]
-    role, headings = OUTCOME_ROLES[kind][0], " with ".join(f"'{columns[role]}'" for role in OUTCOME_ROLES[kind])
+    role, names = OUTCOME_ROLES[kind][0], " with ".join(f"'{columns[role]}'" for role in OUTCOME_ROLES[kind])
     evidence = "" if role in named else "no other column fits by its heading and values"
-    source.log.decide("outcome", f"{headings}, {kind}", evidence, f"{role}_column")
+    source.log.decide("outcome", f"{names}, {kind}", evidence, f"{role}_column")
     if covariates:
         source.log.decide("covariates", format_names(covariates), "", "covariates")
     return columns, covariates
+
+
+def read_outcome(source: Source, columns: dict[str, str], rows: IntArray, class_names: Collection[str]) -> Outcome:
+    """Return the outcome of the samples at `rows`; it may be unknown. `class_names` are classes whatever they spell."""
+    if "class" in columns:
+        return CategoricalOutcome(read_labels(source, columns["class"], rows, class_names))
+    if "time" in columns:
+        return read_survival(source, columns, rows)
+    return ContinuousOutcome(read_continuous_outcome(source, columns["outcome"], rows))
+
+
+def require_few_classes(source: Source, heading: str, labels: list[str]) -> None:
+    """Raise `InputError` if `labels`, the cohort's cells in the class column `heading`, have too many values."""
+    sizes, is_numeric = Counter(labels).values(), not source.options.classes and is_continuous(labels)
+    if is_numeric and (len(sizes) > MAX_NUMBERED_CLASS_COUNT or min(sizes) < 3):
+        remedy = f"To predict the number, name it as the outcome ({mark_option('outcome_column')}); or name another"
+    elif len(sizes) > max(4, MAX_CLASS_PROPORTION * len(labels)):
+        remedy = "Name another"
+    elif len(sizes) > MAX_CLASS_COUNT:
+        remedy = f"The limit is {MAX_CLASS_COUNT} classes. Choose some ({mark_option('classes')}), or name another"
+    else:
+        return
+    likely = format_names(name for name in list_likely_classes(source.fields) if name != heading)
+    raise InputError(
+        f"column '{heading}' has {len(sizes)} different values for {len(labels)} samples, so it can't be the class. "
+        f"{remedy} class column ({mark_option('class_column')})" + (f", such as {likely}." if likely else ".")
+    )
 
 
 def _find_covariates(source: Source, columns: dict[str, str]) -> list[str]:
@@ -92,7 +114,7 @@ def _find_covariates(source: Source, columns: dict[str, str]) -> list[str]:
         raise InputError(f"column {format_names(repeated)} is named for two purposes. Give each column one.")
     feature_ids = set(source.feature_ids if options.include else ())
     included = [name for name in split_names(options.include, feature_ids.union(fields)) if name not in feature_ids]
-    prefixed = [heading for heading in fields if matches_pattern(f"{COVARIATE_PREFIX}.+", heading)]
+    prefixed = [heading for heading in fields if match_pattern(f"{COVARIATE_PREFIX}.+", heading)]
     added = [heading for name in (*included, *prefixed) if (heading := find_field(name, fields))]
     return [heading for heading in dict.fromkeys([*covariates, *added]) if heading not in columns.values()]
 
@@ -110,11 +132,13 @@ def _infer_outcome_columns(source: Source, fields: Fields, named_columns: dict[s
         return pairs[0]
     if get_outcome_kinds(named_columns):
         return {}
-    if heading := next((heading for heading in fields if matches_pattern("#?class", heading)), None):
+    if heading := next((heading for heading in fields if match_pattern("#?class", heading)), None):
         return {"class": heading}
     likely_classes = list_likely_classes({name: fields[name] for name in fields if name not in source.numeric_fields})
-    class_headings = [name for name in fields if matches_words(f"{STRONG_CLASS_PATTERN}|{WEAK_CLASS_PATTERN}", name)]
-    strong_headings = [name for name in likely_classes if matches_words(STRONG_CLASS_PATTERN, name)]
+    class_headings = [
+        name for name in fields if match_words(f"{STRONG_CLASS_PATTERN}|{headings.WEAK_CLASS_PATTERN}", name)
+    ]
+    strong_headings = [name for name in likely_classes if match_words(STRONG_CLASS_PATTERN, name)]
     candidates = [] if options.classes else _list_numeric_outcomes(fields, strong_headings)
     if candidates:
         used_headings = {heading for columns in candidates for heading in columns.values()}
@@ -131,9 +155,7 @@ def _infer_outcome_columns(source: Source, fields: Fields, named_columns: dict[s
     if candidates:
         answers = [_describe_answer(columns, likely_classes) for columns in candidates[:MAX_LISTED_COLUMN_COUNT]]
         setting = f"{next(iter(candidates[0]))}_column"
-        source.log.ask("outcome", f"What should the markers predict? Set {'; or '.join(answers)}.", setting)
-        # All further questions depend on the answer.
-        source.log.require_answers()
+        source.log.ask_now("outcome", f"What should the markers predict? Set {'; or '.join(answers)}.", setting)
     remedy = "Name" if source.join else f"Give a sample sheet ({mark_option('samples')}), or name"
     raise InputError(
         f"no classes were found. {remedy} the column or row that has them ({mark_option('class_column')}) or "
@@ -149,17 +171,21 @@ def list_likely_classes(fields: Fields) -> Fields:
     by_grouping: dict[bytes, str] = {}
     # A possible site or subject is the class only if no other column can be.
     for heading in sorted(
-        fields, key=lambda name: (bool(get_heading_hint(name)), not matches_words(STRONG_CLASS_PATTERN, name))
+        fields, key=lambda name: (bool(get_heading_hint(name)), not match_words(STRONG_CLASS_PATTERN, name))
     ):
         is_technical = get_heading_hint(heading) in ("subject", "batch", "order") or heading == TABLE_FIELD
-        if not is_technical and not matches_pattern(TECHNICAL_PATTERN, heading) and _could_be_classes(fields[heading]):
+        if (
+            not is_technical
+            and not match_pattern(headings.TECHNICAL_PATTERN, heading)
+            and _could_be_classes(fields[heading])
+        ):
             by_grouping.setdefault(factorize(map(str.casefold, fields[heading])).tobytes(), heading)
     likely = {heading: sorted(set(fields[heading]) - {""}) for heading in by_grouping.values()}
     return {
         heading: values
         for heading, values in likely.items()
         if not get_heading_hint(heading)
-        and (len(values) <= MAX_LIKELY_CLASS_COUNT or matches_words(STRONG_CLASS_PATTERN, heading))
+        and (len(values) <= MAX_LIKELY_CLASS_COUNT or match_words(STRONG_CLASS_PATTERN, heading))
     } or likely
 
 
@@ -172,8 +198,9 @@ def _list_numeric_outcomes(fields: Fields, class_headings: list[str]) -> list[di
         or get_endpoint(pair["time"])
         or decode_events(fields[pair["event"]], pair["event"], pair["time"])
     ]
-    headings = [name for name in fields if matches_words("outcome", name) and is_continuous(fields[name])]
-    return pairs + [{"outcome": heading} for heading in headings]
+    return pairs + [
+        {"outcome": name} for name in fields if match_words("outcome", name) and is_continuous(fields[name])
+    ]
 
 
 def _describe_answer(columns: dict[str, str], likely_classes: Fields) -> str:

@@ -8,7 +8,7 @@ from functools import cache
 import numpy as np
 
 from aimarkerfinder.exceptions import mark_option
-from aimarkerfinder.io.readers.headings import SAMPLE_TYPE_PATTERN, TISSUE_PATTERN, matches_pattern, matches_words
+from aimarkerfinder.io.readers.headings import SAMPLE_TYPE_PATTERN, TISSUE_PATTERN, match_pattern, match_words
 from aimarkerfinder.io.readers.study.matching import parse_barcode
 from aimarkerfinder.io.readers.study.source import Source
 from aimarkerfinder.utils.arrays import BoolArray
@@ -41,10 +41,10 @@ def find_control_types(source: Source, labels: list[str]) -> list[str]:
 
     Only a sample with an empty one of `labels` is judged by its name.
     """
-    type_columns = [cells for heading, cells in source.fields.items() if matches_words(SAMPLE_TYPE_PATTERN, heading)]
+    type_columns = [cells for heading, cells in source.fields.items() if match_words(SAMPLE_TYPE_PATTERN, heading)]
     types_by_word = {word: _get_control_type(word) for cells in (labels, *type_columns) for word in set(cells)}
     counts = Counter(label for label in labels if label and not types_by_word[label])
-    ambiguous = [label for label in counts if matches_pattern(f"({AMBIGUOUS_CONTROL_PATTERN}){NUMBER_SUFFIX}", label)]
+    ambiguous = [label for label in counts if match_pattern(f"({AMBIGUOUS_CONTROL_PATTERN}){NUMBER_SUFFIX}", label)]
     if len(class_sizes := [count for label, count in counts.items() if label not in ambiguous]) > 1:
         types_by_word |= {label: REFERENCE for label in ambiguous if 2 * counts[label] <= min(class_sizes)}
     types = list(source.control_types)
@@ -66,7 +66,7 @@ def find_normal_tissue(
     # The GDC's sample types 01 to 09 are tumors, and 10 to 19 normal tissue.
     hints = {"": [{"0": TUMOR, "1": NORMAL}.get(parse_barcode(name)[1][:1], "") for name in source.sample_ids]}
     if "time" in columns or NORMAL in excluded:
-        fields = {name: cells for name, cells in source.fields.items() if matches_words(TISSUE_PATTERN, name)}
+        fields = {name: cells for name, cells in source.fields.items() if match_words(TISSUE_PATTERN, name)}
         hints |= {name: list(map(_get_tissue_type, cells)) for name, cells in fields.items()}
     is_name_hint = "time" in columns and not any({NORMAL, TUMOR} <= set(types) for types in hints.values())
     if is_name_hint and all(map(_get_tissue_type, source.sample_ids)):
@@ -90,7 +90,7 @@ def find_normal_tissue(
 @cache
 def _get_control_type(word: str) -> str:
     patterns = CONTROL_PATTERNS.items()
-    return next((kind for kind, pattern in patterns if matches_pattern(f"({pattern}){NUMBER_SUFFIX}", word[:40])), "")
+    return next((kind for kind, pattern in patterns if match_pattern(f"({pattern}){NUMBER_SUFFIX}", word[:40])), "")
 
 
 def _get_tissue_type(text: str) -> str:

@@ -6,9 +6,9 @@ import numpy as np
 
 from aimarkerfinder.data import Outcome
 from aimarkerfinder.exceptions import InputError, mark_option
-from aimarkerfinder.io.readers.cells import clean_text
+from aimarkerfinder.io.readers.cells.rows import clean_text
 from aimarkerfinder.io.readers.names import fold_case
-from aimarkerfinder.io.readers.study.outcome import read_outcome, require_few_classes
+from aimarkerfinder.io.readers.study.roles import read_outcome, require_few_classes
 from aimarkerfinder.io.readers.study.sample_types import CONTROL_REASON, NORMAL, find_control_types, find_normal_tissue
 from aimarkerfinder.io.readers.study.source import Source
 from aimarkerfinder.io.readers.study.variables import read_labels

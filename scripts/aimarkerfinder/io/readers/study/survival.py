@@ -8,21 +8,21 @@ from functools import cache
 import numpy as np
 
 from aimarkerfinder.data import Provenance
+from aimarkerfinder.design.hints import normalize_heading
 from aimarkerfinder.exceptions import InputError, mark_option
+from aimarkerfinder.io.readers.formats.base import Fields
 from aimarkerfinder.io.readers.headings import (
     ENDPOINT_PATTERNS,
     EVENT_TIME_PATTERN,
     FOLLOW_UP_PATTERN,
     STATUS_PATTERN,
     TIME_PATTERN,
-    matches_words,
-    normalize_heading,
+    match_words,
 )
 from aimarkerfinder.io.readers.options import DATE_ORDERS, DAYS_PER_UNIT, MODEL_TIME_UNIT
 from aimarkerfinder.io.readers.study.events import could_be_events, parse_events
 from aimarkerfinder.io.readers.study.source import Source
 from aimarkerfinder.io.readers.study.variables import is_continuous, read_labels, read_numbers
-from aimarkerfinder.io.readers.table import Fields
 from aimarkerfinder.outcomes import SurvivalOutcome
 from aimarkerfinder.utils.arrays import Float64Array, IntArray
 
@@ -39,8 +39,8 @@ MIN_COMPARED_TIME_COUNT = 10
 
 def find_survival_columns(fields: Fields, named_columns: dict[str, str]) -> list[dict[str, str]]:
     """Return each plausible pair of a `time` and an `event` column that agrees with `named_columns`."""
-    times = [name for name in fields if matches_words(TIME_PATTERN, name) and is_continuous(fields[name])]
-    events = [name for name in fields if matches_words(STATUS_PATTERN, name) and could_be_events(fields[name])]
+    times = [name for name in fields if match_words(TIME_PATTERN, name) and is_continuous(fields[name])]
+    events = [name for name in fields if match_words(STATUS_PATTERN, name) and could_be_events(fields[name])]
     times, events = (
         [named_columns[role]] if role in named_columns else found
         for role, found in (("time", times), ("event", events))
@@ -83,7 +83,7 @@ def read_survival(source: Source, columns: dict[str, str], rows: IntArray) -> Su
         events = np.nan_to_num(events)
     if second_heading := columns.get("second_time"):
         triples = zip(cells, read_labels(source, second_heading, rows), events.tolist(), strict=True)
-        if matches_words(EVENT_TIME_PATTERN, heading):
+        if match_words(EVENT_TIME_PATTERN, heading):
             cells = [cell or (follow_up if event == 0 else "") for cell, follow_up, event in triples]
         else:
             cells = [(event_time if event == 1 else "") or cell for cell, event_time, event in triples]
@@ -131,10 +131,10 @@ def convert_times(
 
 def _find_second_time(fields: Fields, time: str, event: str) -> dict[str, str]:
     """Return the column that completes `time`, where the events' times and the follow-up are apart, as in the GDC."""
-    event_times = [name for name in fields if matches_words(EVENT_TIME_PATTERN, name)]
+    event_times = [name for name in fields if match_words(EVENT_TIME_PATTERN, name)]
     if time in event_times:
-        headings = [name for name in fields if matches_words(FOLLOW_UP_PATTERN, name)]
-    elif matches_words(FOLLOW_UP_PATTERN, time):
+        headings = [name for name in fields if match_words(FOLLOW_UP_PATTERN, name)]
+    elif match_words(FOLLOW_UP_PATTERN, time):
         headings = [name for name in event_times if get_endpoint(name) == get_endpoint(event, fields)]
     else:
         return {}

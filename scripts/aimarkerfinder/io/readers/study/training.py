@@ -13,22 +13,26 @@ from aimarkerfinder.data.decisions import DecisionLog
 from aimarkerfinder.design import InferredDesign, infer_design
 from aimarkerfinder.exceptions import InputError, mark_option, prefix_errors
 from aimarkerfinder.io.description import Description, QcSamples, find_labels
-from aimarkerfinder.io.readers.cells import TEXT, TableSource, check_name_length, clean_text, read_lines
+from aimarkerfinder.io.readers.cells.limits import check_name_length
+from aimarkerfinder.io.readers.cells.numbers import TEXT
+from aimarkerfinder.io.readers.cells.rows import TableSource, clean_text
+from aimarkerfinder.io.readers.cells.text import read_lines
+from aimarkerfinder.io.readers.formats.base import Fields
 from aimarkerfinder.io.readers.names import strip_decorations
 from aimarkerfinder.io.readers.options import DESIGN_OPTIONS, ReaderOptions
 from aimarkerfinder.io.readers.study import roles
 from aimarkerfinder.io.readers.study.identities import describe_features
-from aimarkerfinder.io.readers.study.layers import TABLE_FIELD, Layer
+from aimarkerfinder.io.readers.study.layers import Layer
 from aimarkerfinder.io.readers.study.quality import filter_features
 from aimarkerfinder.io.readers.study.sample_types import BLANK, QC
 from aimarkerfinder.io.readers.study.selection import resolve_excluded_names, select_samples
 from aimarkerfinder.io.readers.study.source import Source, collect_questions, read_source
+from aimarkerfinder.io.readers.study.stacking import TABLE_FIELD
 from aimarkerfinder.io.readers.study.survival import get_time_unit
 from aimarkerfinder.io.readers.study.variables import read_covariates, read_sample_column
-from aimarkerfinder.io.readers.table import Fields
 from aimarkerfinder.stats.association import compute_f_test_p_values, compute_r_squared
 from aimarkerfinder.stats.columns import standardize
-from aimarkerfinder.utils.arrays import IntArray, convert_to_row_major
+from aimarkerfinder.utils.arrays import IntArray
 from aimarkerfinder.utils.formatting import format_names
 
 MAX_STORED_QC_CELL_COUNT = 2 * 10**6
@@ -163,20 +167,18 @@ def _extract_samples(
 ) -> Dataset:
     """Return the samples at `rows` with each layer's `columns`. A large row-major table is reduced in place."""
     shape, table = (len(rows), sum(map(len, columns))), source.layers[0].matrix.values
-    is_reused = is_cohort and len(columns) == 1 and table.dtype == np.float32 and table.flags.writeable
+    is_reused = is_cohort and len(columns) == 1 and table.dtype == np.float32 and table.strides[0] > table.strides[1]
     values = table[: shape[0], : shape[1]] if is_reused else np.empty(shape, choose_dtype(shape[0] * shape[1]))
     feature_ids, feature_layers = list[str](), list[str]()
     for layer, indices in zip(source.layers, columns, strict=True) if len(rows) else ():
         block = values[:, len(feature_ids) : len(feature_ids) + len(indices)]
-        layer.extract_values(rows, indices, layer.name in zero_missing, block)
+        layer.copy_values(rows, indices, layer.name in zero_missing, block)
         if is_cohort:
             layer.require_numbers(block, rows, indices)
         else:
             block[block == TEXT] = np.nan
         feature_ids += map(layer.feature_ids.__getitem__, indices.tolist())
         feature_layers += [layer.name] * len(indices) if layer.name else []
-    if values.strides[0] < values.strides[1]:
-        values = convert_to_row_major(values, values.dtype)
     return Dataset(values, source.get_names(rows), feature_ids, feature_layers=feature_layers or None)
 
 

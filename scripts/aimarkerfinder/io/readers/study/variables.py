@@ -9,12 +9,11 @@ import numpy as np
 
 from aimarkerfinder.data.design import COVARIATE_PREFIX, parse_numeric_cells
 from aimarkerfinder.exceptions import InputError, mark_option
-from aimarkerfinder.io.readers.cells import TEXT, parse_numbers
-from aimarkerfinder.io.readers.cells.numbers import NumberParser
-from aimarkerfinder.io.readers.headings import BELOW_LIMIT_PATTERN, NUMBER_LIKE_PATTERN, is_missing, matches_pattern
+from aimarkerfinder.io.readers.cells.numbers import TEXT, NumberParser, ask_decimal_mark, format_numbers, parse_numbers
+from aimarkerfinder.io.readers.formats.base import Fields
+from aimarkerfinder.io.readers.headings import BELOW_LIMIT_PATTERN, is_missing, is_number, match_pattern
 from aimarkerfinder.io.readers.names import fold_case
 from aimarkerfinder.io.readers.study.source import Source
-from aimarkerfinder.io.readers.table import Fields
 from aimarkerfinder.utils.arrays import Float64Array, IntArray
 from aimarkerfinder.utils.formatting import format_names, format_number
 from aimarkerfinder.utils.names import split_names
@@ -39,19 +38,20 @@ def read_labels(source: Source, heading: str, rows: IntArray | None = None, kept
 
     A value in `kept` is never missing.
     """
-    cells = source.get_field(heading)
+    if heading in source.conflicts:
+        raise InputError(source.conflicts[heading])
     declared = set(map(_get_label_key, split_names(source.options.missing_values)))
-    counts = Counter(cells)
+    counts = Counter(cells := source.fields[heading])
     # Skipping the fractions makes a column of measurements fast.
     words = {*filterfalse(FRACTION_PATTERN.fullmatch, counts), *(counts.keys() & declared)}
     missing = set(filter(is_missing, words))
     if "+" in counts:
         missing -= {"-", "–"}
-    if len(counts) - len(missing) < 2 or any(matches_pattern(WILD_TYPE_PATTERN, cell) for cell in words):
+    if len(counts) - len(missing) < 2 or any(match_pattern(WILD_TYPE_PATTERN, cell) for cell in words):
         missing -= {"null", "Null"}
     negatives = [cell for cell in counts if cell.startswith("-") and cell not in missing]
-    is_measured = has_no_further_codes(source) and "-9" in map(_get_label_key, negatives)
-    if negatives and not is_measured and all(matches_pattern(NEGATIVE_CODE_PATTERN, cell) for cell in negatives):
+    is_measured = NO_MISSING_CODE in declared and "-9" in map(_get_label_key, negatives)
+    if negatives and not is_measured and all(match_pattern(NEGATIVE_CODE_PATTERN, cell) for cell in negatives):
         missing.update(negatives)
         evidence = "no other value is negative"
         source.log.decide("missing values", f"{format_names(negatives)} in '{heading}'", evidence, "missing_values")
@@ -73,12 +73,16 @@ def read_numbers(
     decision on `topic`.
     """
     bounds = [("", "", cell) if cell[:1].isdigit() else BOUND_PATTERN.findall(cell)[0] for cell in cells]
-    texts, log = [text for *_, text in bounds], source.log
-    label = f"column '{heading}'"
-    numbers = parse_numbers(texts, _find_decimal_mark(source), log=log, label=label, delimiter=source.delimiter)
+    texts, log, join = [text for *_, text in bounds], source.log, source.join
+    # The sheet's other columns of numbers may show a decimal comma.
+    heads = filter(is_continuous, (other[:INSPECTED_VALUE_COUNT] for other in (join.fields.values() if join else ())))
+    mark = source.options.decimal or ("comma" if NumberParser(chain.from_iterable(heads)).has_decimal_comma else None)
+    if not mark and ask_decimal_mark([texts], join.sheet.delimiter if join else "", f"column '{heading}'", log):
+        mark = "point"
+    numbers = parse_numbers(texts, mark)
     is_below, is_above = np.array([bound[:2] for bound in bounds], dtype=bool).reshape(-1, 2).T
     for row in np.flatnonzero(~np.isfinite(numbers)):
-        is_below[row] |= matches_pattern(BELOW_LIMIT_PATTERN, cells[row])
+        is_below[row] |= bool(match_pattern(BELOW_LIMIT_PATTERN, cells[row]))
     if (is_text := (numbers == TEXT) & ~is_below & ~is_above).any():
         index = int(is_text.argmax())
         raise InputError(
@@ -97,6 +101,20 @@ def read_numbers(
     return np.where(is_below, np.minimum(limits, limits / 2), np.where(is_above, limits, numbers))
 
 
+def read_continuous_outcome(source: Source, heading: str, rows: IntArray) -> Float64Array:
+    """Return the numbers of the samples at `rows`. `ND` stands for "not detected" as well as for "not determined"."""
+    cells = set(source.fields[heading]) - set(split_names(source.options.missing_values))
+    if (words := sorted(cell for cell in cells if match_pattern(r"n\.? ?d\.?", cell))) and _may_have_codes(source):
+        source.log.ask(
+            "missing values",
+            f"Does '{words[0]}' in column '{heading}' mean not determined, or not detected? If the value is unknown, "
+            f"add '{words[0]}' to {mark_option('missing_values')}; if it is below the limit, add '{NO_MISSING_CODE}'.",
+            "missing_values",
+        )
+    labels = read_labels(source, heading, rows, words)
+    return read_numbers(source, heading, ["<LOD" if label in words else label for label in labels], rows)
+
+
 def read_sample_column(source: Source, heading: str, rows: IntArray) -> list[str]:
     """Return a field's cells at `rows` as `StudyDesign` expects them: numbers in Python's spelling, or else labels."""
     labels = read_labels(source, heading, rows)
@@ -106,7 +124,7 @@ def read_sample_column(source: Source, heading: str, rows: IntArray) -> list[str
     numbers = parse_numbers([*others, *distinct[:INSPECTED_VALUE_COUNT]], source.options.decimal)
     if (numbers == TEXT).any() or np.isnan(numbers).all():
         return labels
-    spellings = dict(zip(others, _format_numbers(numbers), strict=False))
+    spellings = dict(zip(others, format_numbers(numbers), strict=False))
     return list(map(spellings.get, labels, labels))
 
 
@@ -118,7 +136,7 @@ def read_covariates(source: Source, headings: Sequence[str], rows: IntArray) -> 
         labels = read_labels(source, heading, rows)
         # Numbers with a unit are refused, rather than read as so many categories.
         if is_continuous(UNIT_PATTERN.sub("", label) for label in labels):
-            covariates[name] = _format_numbers(read_numbers(source, heading, labels, rows, "covariates"))
+            covariates[name] = format_numbers(read_numbers(source, heading, labels, rows, "covariates"))
         else:
             covariates[name] = read_sample_column(source, heading, rows)
             if (numbers := parse_numeric_cells(covariates[name])) is not None and any(covariates[name]):
@@ -128,29 +146,21 @@ def read_covariates(source: Source, headings: Sequence[str], rows: IntArray) -> 
     return covariates
 
 
-def has_no_further_codes(source: Source) -> bool:
-    """Return whether the user said that only the listed codes mean a missing value."""
-    return NO_MISSING_CODE in split_names(source.options.missing_values)
-
-
 def is_continuous(cells: Iterable[str]) -> bool:
     """Return whether most distinct `cells` look like numbers, and more of them than numbered classes have."""
     distinct = list(islice(dict.fromkeys(cells), INSPECTED_VALUE_COUNT))
-    number_count = sum(1 for cell in distinct if NUMBER_LIKE_PATTERN.fullmatch(cell))
-    return number_count > max(MAX_NUMERIC_CLASS_COUNT, len(distinct) / 2)
+    return sum(map(is_number, distinct)) > max(MAX_NUMERIC_CLASS_COUNT, len(distinct) / 2)
 
 
-def _find_decimal_mark(source: Source) -> str | None:
-    """Return the user's decimal mark, or `comma` if the sheet's columns of numbers show that it is."""
-    heads = (cells[:INSPECTED_VALUE_COUNT] for cells in (source.join.fields.values() if source.join else ()))
-    parser = NumberParser(chain.from_iterable(filter(is_continuous, heads)))
-    return source.options.decimal or ("comma" if parser.has_decimal_comma else None)
+def _may_have_codes(source: Source) -> bool:
+    """Return whether codes other than those that the user listed may mean a missing value."""
+    return NO_MISSING_CODE not in split_names(source.options.missing_values)
 
 
 def _ask_about_codes(source: Source, heading: str, numbers: Float64Array) -> None:
-    for extreme in (numbers.min(), numbers.max()) if not has_no_further_codes(source) else ():
+    for extreme in (numbers.min(), numbers.max()) if _may_have_codes(source) else ():
         others, code = numbers[numbers != extreme], format_number(extreme)
-        if not matches_pattern(POSSIBLE_CODE_PATTERN, code) or len(others) < MIN_OTHER_COUNT or not np.ptp(others):
+        if not match_pattern(POSSIBLE_CODE_PATTERN, code) or len(others) < MIN_OTHER_COUNT or not np.ptp(others):
             continue
         is_only_negative = extreme < 0 <= others.min() and len(np.unique(others)) > MAX_NUMERIC_CLASS_COUNT
         if is_only_negative or np.abs(others - extreme).min() > MIN_CODE_DISTANCE * others.std():
@@ -161,10 +171,6 @@ def _ask_about_codes(source: Source, heading: str, numbers: Float64Array) -> Non
                 f"is a measurement, add '{NO_MISSING_CODE}'.",
                 "missing_values",
             )
-
-
-def _format_numbers(numbers: Float64Array) -> list[str]:
-    return ["" if np.isnan(number) else format_number(number) for number in numbers.tolist()]
 
 
 def _get_label_key(label: str) -> str:

@@ -20,7 +20,7 @@ MIN_MATCH_COUNT = 4
 
 def find_affix_pattern(header: Sequence[str], known_samples: Collection[str]) -> str:
     """Return a pattern whose group `sample` extracts the most `known_samples` from `header`; empty if none does."""
-    headings = header[:: 1 + len(header) // MAX_SCANNED_HEADING_COUNT]
+    headings = header[:: 1 + len(header) // MAX_SCANNED_HEADING_COUNT] if known_samples else []
     if 2 * sum(normalize_sample_name(heading) in known_samples for heading in headings) > len(headings):
         return ""
     blocks = _find_blocks(headings, known_samples)

@@ -4,58 +4,43 @@ from dataclasses import replace
 
 import numpy as np
 
-from aimarkerfinder.data.decisions import DecisionLog
 from aimarkerfinder.io.readers.cells.numbers import TEXT, ask_decimal_mark, is_integer_valued
-from aimarkerfinder.io.readers.headings import matches_pattern
+from aimarkerfinder.io.readers.formats.base import Format
+from aimarkerfinder.io.readers.headings import match_pattern
 from aimarkerfinder.io.readers.table.matrix import Matrix, Request
 from aimarkerfinder.utils.arrays import Float64Array
 
-MAX_INSPECTED_VALUE_COUNT, MAX_INSPECTED_LENGTH = 200_000, 100
-MAX_LOGGED_VALUE = 64
-# A zero stands for a missing value if its feature's mean is above both of these.
-MIN_LOGGED_MEAN, MIN_STANDARD_DEVIATIONS = 3, 4
-MIN_OUTLYING_ZERO_PROPORTION = 0.8
+MAX_INSPECTED_VALUE_COUNT, MAX_INSPECTED_LENGTH, MAX_LOGGED_VALUE = 200_000, 100, 64
+# A zero stands for a missing value if its feature's mean is above the first two. Most zeros must.
+MIN_LOGGED_MEAN, MIN_STANDARD_DEVIATIONS, MIN_OUTLYING_ZERO_PROPORTION = 3, 4, 0.8
 
 
-def apply_conventions(matrix: Matrix, delimiter: str, request: Request) -> Matrix:
-    """Return `matrix` with the scale and the meaning of zero that its values show. `delimiter` is a text file's."""
+def apply_conventions(matrix: Matrix, delimiter: str, request: Request) -> Format:
+    """Return the format with the scale and the meaning of zero that the values show. `delimiter` is a text file's."""
     found, options, log = matrix.format, request.options, request.log
-    if found.control_samples:
-        _fill_above_range(matrix, log)
+    # As a missing value, a cell above the range would be imputed as low.
+    cells = np.argwhere(matrix.values == TEXT).tolist() if found.control_samples else []
+    for sample, feature in (cells := [cell for cell in cells if match_pattern("> ?ULOQ|∞", matrix.get_cell(*cell)[1])]):
+        column = matrix.values[:, feature]
+        column[sample] = max(column[np.isfinite(column)], default=np.nan)
+    if cells:
+        log.decide("values", f"the feature's highest, for {len(cells)} above the limit of quantification")
     step = 1 + matrix.values.size // MAX_INSPECTED_VALUE_COUNT
     values = np.where(np.isfinite(values := matrix.values[:, ::step]), values, np.nan)
     magnitudes = np.abs(values[np.abs(values) > 0])
     if delimiter and not options.decimal and magnitudes.size and magnitudes.min() >= 1 and magnitudes.max() < 1000:
-        is_fraction = values % 1 > 0
-        # Features with both kinds of cell come first.
-        order = np.argsort(-is_fraction.any(axis=0).astype(int) * (1 + (values % 1 == 0).any(axis=0)), kind="stable")
-        rows = range(min(len(values), MAX_INSPECTED_LENGTH))
-        columns = [
-            [matrix.get_cell(row, step * int(column))[1] for row in rows] for column in order[:MAX_INSPECTED_LENGTH]
-        ]
-        ask_decimal_mark(columns, delimiter, "the table", log)
-
-    could_be_logged = np.nanmax(values, initial=0) <= MAX_LOGGED_VALUE
-    found = replace(found, is_logged=False) if found.is_logged and not could_be_logged else found
+        # Features with both fractions and integers come first.
+        ranks = (values % 1 > 0).any(axis=0) * (1 + (values % 1 == 0).any(axis=0))
+        rows, columns = range(len(values))[:MAX_INSPECTED_LENGTH], np.argsort(-ranks, kind="stable").tolist()
+        texts = ([matrix.get_cell(row, step * column)[1] for row in rows] for column in columns[:MAX_INSPECTED_LENGTH])
+        ask_decimal_mark(texts, delimiter, "the table", log)
+    if np.nanmax(values, initial=0) > MAX_LOGGED_VALUE:
+        return replace(found, is_logged=False)
     is_undecided = not options.zeros and not found.zero_is_missing and found.kind not in ("counts", "proportions")
-    if is_undecided and could_be_logged and not is_integer_valued(values) and _has_outlying_zeros(values):
+    if is_undecided and not is_integer_valued(values) and _has_outlying_zeros(values):
         log.decide("study", "a zero is a missing value", "the values are logarithms, far above zero", "zeros")
-        found = replace(found, zero_is_missing=True)
-    return replace(matrix, format=found)
-
-
-def _fill_above_range(matrix: Matrix, log: DecisionLog) -> None:
-    """Replace each cell that reads `> ULOQ` by the feature's highest value; as missing, it would be imputed as low."""
-    cells = [
-        cell
-        for cell in np.argwhere(matrix.values == TEXT).tolist()
-        if matches_pattern("> ?ULOQ|∞", matrix.get_cell(*cell)[1])
-    ]
-    for sample, feature in cells:
-        values = matrix.values[:, feature]
-        values[sample] = max(values[np.isfinite(values)], default=np.nan)
-    if cells:
-        log.decide("values", f"the feature's highest, for {len(cells)} above the limit of quantification")
+        return replace(found, zero_is_missing=True)
+    return found
 
 
 def _has_outlying_zeros(values: Float64Array) -> bool:

@@ -10,21 +10,12 @@ from typing import Literal
 
 import numpy as np
 
-from aimarkerfinder.design.hints import get_heading_hint
+from aimarkerfinder.design.hints import get_heading_hint, normalize_heading
+from aimarkerfinder.io.readers import headings
 from aimarkerfinder.io.readers.cells.grid import format_value
 from aimarkerfinder.io.readers.cells.numbers import is_integer_valued
-from aimarkerfinder.io.readers.headings import (
-    AMBIGUOUS_PATTERN,
-    CODED_FIELD_PATTERN,
-    DESCRIPTOR_PATTERN,
-    STATUS_PATTERN,
-    TIME_PATTERN,
-    find_worded,
-    matches_pattern,
-    normalize_heading,
-    select_worded,
-)
-from aimarkerfinder.io.readers.names import find_heading
+from aimarkerfinder.io.readers.headings import find_words, match_pattern
+from aimarkerfinder.io.readers.names import find_heading, find_headings
 from aimarkerfinder.io.readers.options import NO_COLUMN
 from aimarkerfinder.io.readers.table.matrix import Matrix, Request, add_field
 from aimarkerfinder.utils.arrays import Float64Array
@@ -33,8 +24,9 @@ from aimarkerfinder.utils.names import split_names
 
 type HeadingKind = Literal["role", "descriptor", "ambiguous"]
 
-MIN_SAMPLE_COUNT, MIN_FEATURE_COUNT = 8, 10
-MAX_COMPARED_COUNT = 200
+# These describe samples if they hold integers.
+ROLE_PATTERN = f"{headings.CLASS_PATTERN}|{headings.TECHNICAL_PATTERN}|{headings.SAMPLE_PATTERN}"
+MIN_SAMPLE_COUNT, MIN_FEATURE_COUNT, MAX_COMPARED_COUNT = 8, 10, 200
 # The measurements are integers, or are not, if at least this proportion of the compared features agree.
 MIN_TYPICAL_PROPORTION = 0.9
 MAX_CODE_LEVEL_COUNT = 10
@@ -42,41 +34,39 @@ MAX_CODE_LEVEL_COUNT = 10
 MAX_RUN_LENGTH = 20
 
 
-def classify_headings(headings: Sequence[str]) -> dict[int, HeadingKind]:
-    """Return, by index, the `headings` that name a role such as the class, another descriptor, or possibly either."""
-    worded, kinds = select_worded(headings), dict[int, HeadingKind]()
+def classify_headings(names: Sequence[str]) -> dict[int, HeadingKind]:
+    """Return, by index, the `names` of a role such as the class, of another descriptor, or possibly of either."""
+    kinds, indices = dict[int, HeadingKind](), range(len(names))
     # In a very wide table, the slower tests apply only at its ends.
-    for index in (index for index in worded if min(index, len(headings) - index) < MAX_COMPARED_COUNT):
-        heading, hint, words = worded[index], get_heading_hint(worded[index]), normalize_heading(worded[index])
-        if hint in ("subject", "batch", "order") or matches_pattern(CODED_FIELD_PATTERN, heading):
+    ends = sorted({*indices[:MAX_COMPARED_COUNT], *indices[-MAX_COMPARED_COUNT:]})
+    for index in (ends[position] for position in find_words(".*", [names[index] for index in ends])):
+        hint, words = get_heading_hint(name := names[index][:200]), normalize_heading(names[index])
+        if hint in ("subject", "batch", "order") or match_pattern(ROLE_PATTERN, name):
             kinds[index] = "role"
-        elif matches_pattern(f"{TIME_PATTERN}|{STATUS_PATTERN}", words):
+        elif match_pattern(f"{headings.TIME_PATTERN}|{headings.STATUS_PATTERN}", words):
             kinds[index] = "descriptor" if " " in words else "ambiguous"
-        elif hint or matches_pattern(AMBIGUOUS_PATTERN, heading):
+        elif hint or match_pattern(headings.AMBIGUOUS_PATTERN, name):
             kinds[index] = "ambiguous"
-    kinds.update(dict.fromkeys(find_worded(DESCRIPTOR_PATTERN, worded), "descriptor"))
+    kinds.update(dict.fromkeys(find_words(headings.DESCRIPTOR_PATTERN, names), "descriptor"))
     return kinds
 
 
 def move_descriptors(matrix: Matrix, has_features_in_rows: bool, request: Request) -> Matrix:
     """Move the features that describe samples, or that the user named for a role, to the sample fields."""
-    names, options = matrix.feature_ids, request.options
+    names, options, fields = matrix.feature_ids, request.options, dict(matrix.sample_fields)
     kinds, doubts = dict[int, HeadingKind](), dict[int, str]()
     if matrix.format.kind == "auto" and (not matrix.is_single_sample or request.required_features):
         kinds, doubts = _find_descriptors(matrix, has_features_in_rows, request)
-    covariates = split_names(options.covariates, {*names, *matrix.sample_fields}) if options.covariates else []
-    for name in replace(options, covariates=covariates).role_columns:
-        is_field = name == NO_COLUMN or find_heading(name, list(matrix.sample_fields)) is not None
-        if not is_field and name not in request.kept_names and (column := find_heading(name, names)) is not None:
-            kinds[column] = "role"
-    fields = dict(matrix.sample_fields)
+    covariates = split_names(options.covariates, {*names, *fields}) if options.covariates else []
+    roles = set(replace(options, covariates=covariates).role_columns) - {NO_COLUMN, *request.kept_names}
+    kinds.update(dict.fromkeys(find_headings((r for r in roles if find_heading(r, [*fields]) is None), names), "role"))
     for column in sorted(kinds):
         add_field(fields, names[column], [_get_field_cell(matrix, row, column) for row in range(len(matrix.values))])
     if descriptors := [names[column] for column in sorted(kinds) if kinds[column] != "role"]:
         request.log.decide("descriptors", format_names(descriptors), "they describe the samples", "keep")
     doubtful_features = {names[column]: evidence for column, evidence in doubts.items() if column not in kinds}
     matrix = replace(matrix, sample_fields=fields, numeric_fields=set(descriptors), doubtful_features=doubtful_features)
-    return matrix.drop_features(kinds)
+    return matrix.drop(features=kinds)
 
 
 def _get_field_cell(matrix: Matrix, row: int, column: int) -> str:

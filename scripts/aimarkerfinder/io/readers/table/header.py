@@ -6,18 +6,17 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from aimarkerfinder.exceptions import InputError
-from aimarkerfinder.io.readers.cells import MAX_NAME_LENGTH, Worksheet, check_limits, check_name_length
-from aimarkerfinder.io.readers.cells.worksheet import Frame, Row, join_cells, split_row
+from aimarkerfinder.io.readers.cells.limits import check_limits, check_name_length
+from aimarkerfinder.io.readers.cells.rows import Frame, Row, split_row
 from aimarkerfinder.io.readers.formats.base import PLAIN, Format
-from aimarkerfinder.io.readers.formats.registry import list_formats, recognize_format
+from aimarkerfinder.io.readers.formats.registry import collect_entries, recognize_format
 from aimarkerfinder.io.readers.headings import (
     CLASS_PATTERN,
     ID_PATTERN,
-    NO_RESULT_PATTERN,
-    NUMBER_LIKE_PATTERN,
     find_matches,
-    find_preferred,
-    matches_pattern,
+    is_number,
+    is_word,
+    match_pattern,
 )
 
 PREVIEW_ROW_COUNT, PREVIEW_CELL_COUNT, PREVIEW_CELL_LENGTH = 60, 300, 300
@@ -26,73 +25,56 @@ MAX_LOOKAHEAD_ROW_COUNT, MAX_LOOKAHEAD_LENGTH = 5000, 2**22
 # A header fills at least this proportion of the widest row's cells, and this proportion of its cells are distinct.
 MIN_HEADER_PROPORTION = 0.7
 MAX_ROWS_ABOVE_HEADER = 6
-MAX_SHEET_CELL_COUNT = 50_000_000
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Table:
     """A table whose header is found.
 
     Attributes
     ----------
-    above, label_column
-        The rows above the header, and the column of their labels if they form a block that describes the columns
-        after it.
-    unnamed_column_count
-        1 if R wrote no heading for the first column, else 0. `header` has an empty heading for it.
     first_rows, rows
-        The rows that were read ahead, and all rows. `is_complete` says whether they are the same.
+        The rows that were read ahead, and all rows.
+    above, label_column
+        The rows above the header; and the column of their labels if they describe the columns after it, or else 0.
+    has_short_header
+        R wrote no heading for the first column. `header` has an empty one for it.
     """
 
     header: list[str]
     format: Format
-    above: list[Row]
-    label_column: int | None = None
-    unnamed_column_count: int = 0
     first_rows: list[Row]
-    rows: Iterator[Row] | Frame
-    is_complete: bool
+    rows: Iterable[Row]
+    has_more_rows: bool
+    above: list[Row]
+    label_column: int = 0
+    has_short_header: bool = False
+
+    @property
+    def leading_count(self) -> int:
+        """The number of columns that precede the values, as far as the labels above or the format say."""
+        return 1 + (self.label_column or max(find_matches(self.format.last_annotation, self.header), default=-1))
 
 
-@dataclass(frozen=True)
-class TextTable:
-    """A sheet's cleaned cells. The other attributes are those of `Table` and `Worksheet`."""
-
-    header: list[str]
-    rows: list[list[str]]
-    unnamed_column_count: int
-    delimiter: str
-
-
-def read_text_table(worksheet: Worksheet) -> TextTable:
-    """Read a table of names, such as a sample sheet. Its rows may end early, as hand-typed ones do."""
-    table = find_table(Worksheet(iter(worksheet.rows)), is_sheet=True)
-    rows = list(itertools.islice(table.rows, max_count := MAX_SHEET_CELL_COUNT // len(table.header)))
-    if not 0 < len(rows) < max_count:
-        cause = "this is too large for a sheet" if rows else "there are no rows below the header"
-        raise InputError(f"{cause}. Give a table with a row for each name.")
-    cells = [[cell[:MAX_NAME_LENGTH] for cell in split_row(row)] for row in rows]
-    return TextTable(table.header, cells, table.unnamed_column_count, worksheet.delimiter)
-
-
-def find_table(worksheet: Worksheet, is_sheet: bool = False) -> Table:
-    """Find the header and the format. Each row that the table yields has a cell for each heading."""
-    if isinstance(frame := worksheet.rows, Frame):
-        is_narrow = len(frame.header) <= PREVIEW_ROW_COUNT
-        first_rows = list(frame.format_rows(range(len(frame.header) if is_narrow else 1), MAX_LOOKAHEAD_ROW_COUNT))
-        found = _recognize_header(frame.header, first_rows)
-        is_complete = frame.row_count == len(first_rows)
+def find_table(all_rows: Iterable[Row], is_sheet: bool = False) -> Table:
+    """Find the header and the format. Each row gets a cell for each heading; those of a sheet may end early."""
+    if isinstance(frame := all_rows, Frame):
+        column_count = len(frame.header) if len(frame.header) <= PREVIEW_ROW_COUNT else 1
+        first_rows = list(frame.format_rows(column_count, MAX_LOOKAHEAD_ROW_COUNT))
         return Table(
-            header=frame.header, format=found, above=[], first_rows=first_rows, rows=frame, is_complete=is_complete
+            frame.header,
+            _recognize_header(frame.header, first_rows),
+            first_rows,
+            frame,
+            len(first_rows) < frame.row_count,
+            [],
         )
-
-    first_rows, rows, _ = _read_ahead(iter(worksheet.rows))
-    if not first_rows:
+    first_rows, rows, _ = _read_ahead(iter(all_rows))
+    if not (previews := [_preview_row(row) for row in first_rows[:PREVIEW_ROW_COUNT]]):
         raise InputError("the file is empty. Export the table again.")
-    previews = [_preview_row(row) for row in first_rows[:PREVIEW_ROW_COUNT]]
-    sections = (entry.extract_table(previews, rows) for entry in ([] if is_sheet else list_formats()))
+    sections = (entry.extract_table(previews, rows) for entry in collect_entries("FORMATS") if not is_sheet)
     if section := next(filter(None, sections), None):
-        above, found, rows = section.above, section.format, section.rows
+        found, above, rows = section
         header_row = next(rows)
     else:
         *above, header_row = itertools.islice(rows, _find_header_index(previews) + 1)
@@ -100,27 +82,18 @@ def find_table(worksheet: Worksheet, is_sheet: bool = False) -> Table:
     check_limits(features=header_row[1].count("\t"))
     header = split_row(header_row)
     header[0] = re.sub(r"^#+ ", "", header[0])
-    label_column = _find_label_column([*map(_preview_row, above), _preview_row(header_row)], found is not PLAIN)
-    if label_column is not None:
+    if label_column := _find_label_column([*map(_preview_row, above), _preview_row(header_row)], found is not PLAIN):
         header, above = _merge_description_block(header_row, above, label_column, found)
     check_name_length(max(header, key=len))
 
-    rows = (row for row in rows if "#" not in row[1][:3] or not _is_comment(row, len(header)))
-    first_rows, rows, is_complete = _read_ahead(rows)
-    unnamed_column_count = int(_lacks_first_heading(header, first_rows[:PREVIEW_ROW_COUNT]))
-    header = [""] * unnamed_column_count + header
-    value_columns = find_preferred(found.values, header) if found.shape == "columns" else []
-    min_width = 1 if is_sheet else 1 + max(value_columns or find_matches(".+", header), default=0)
-    return Table(
-        header=header,
-        format=found,
-        above=above,
-        label_column=label_column,
-        unnamed_column_count=unnamed_column_count,
-        first_rows=first_rows,
-        rows=_pad_rows(rows, len(header), 1 if _are_trimmed(first_rows, min_width) else min_width),
-        is_complete=is_complete,
-    )
+    first_rows, rows, has_more_rows = _read_ahead(rows)
+    first_rows = [row for row in first_rows if not _is_comment(row[1], len(header))]
+    has_short_header = _lacks_first_heading(header, [text for _, text in first_rows[:PREVIEW_ROW_COUNT]])
+    header = [""] * has_short_header + header
+    value_columns = find_matches(found.values, header) if found.shape == "columns" else []
+    min_width = 1 + max(value_columns or find_matches(".+", header), default=0)
+    rows = _pad_rows(rows, len(header), 1 if is_sheet or _are_trimmed(first_rows, min_width) else min_width)
+    return Table(header, found, first_rows, rows, has_more_rows, above, label_column, has_short_header)
 
 
 def find_label_index(cells: Sequence[str]) -> int:
@@ -129,14 +102,14 @@ def find_label_index(cells: Sequence[str]) -> int:
 
 
 def _read_ahead(rows: Iterator[Row]) -> tuple[list[Row], Iterator[Row], bool]:
-    """Return the first `rows`, all `rows`, and whether those are the same."""
+    """Return the first `rows`, all `rows`, and whether those may be more."""
     first_rows, length = [], 0
-    for row in rows:
+    for row in itertools.islice(rows, MAX_LOOKAHEAD_ROW_COUNT):
         first_rows.append(row)
-        is_long = (length := length + len(row[1])) > MAX_LOOKAHEAD_LENGTH and len(first_rows) > MAX_ROWS_ABOVE_HEADER
-        if is_long or len(first_rows) == MAX_LOOKAHEAD_ROW_COUNT:
-            return first_rows, itertools.chain(first_rows, rows), False
-    return first_rows, iter(first_rows), True
+        if (length := length + len(row[1])) > MAX_LOOKAHEAD_LENGTH and len(first_rows) > MAX_ROWS_ABOVE_HEADER:
+            break
+    has_more_rows = len(first_rows) == MAX_LOOKAHEAD_ROW_COUNT or length > MAX_LOOKAHEAD_LENGTH
+    return first_rows, itertools.chain(first_rows, rows), has_more_rows
 
 
 def _preview_row(row: Row) -> list[str]:
@@ -151,107 +124,93 @@ def _recognize_header(header: list[str], rows: list[Row]) -> Format:
 
 
 def _find_header_index(previews: list[list[str]]) -> int:
+    """Return the first row that a format recognizes, that ends a description block, or that looks like a header."""
     for index, cells in enumerate(previews):
-        if index > 2 * MAX_ROWS_ABOVE_HEADER and cells[0] and NUMBER_LIKE_PATTERN.fullmatch(cells[-1]):
+        if index > 2 * MAX_ROWS_ABOVE_HEADER and cells[0] and is_number(cells[-1]):
             break
-        words = list(filter(_is_word, dict.fromkeys(cells[: PREVIEW_CELL_COUNT // 2])))
+        words = list(filter(is_word, dict.fromkeys(cells[: PREVIEW_CELL_COUNT // 2])))
         if len(words) > 1 and recognize_format(words) is not PLAIN:
             return index
     for index in range(1, len(previews)):
-        if _find_label_column(previews[: index + 1], is_expected=False) is not None:
+        if _find_label_column(previews[: index + 1], is_expected=False):
             return index
     index = _find_first_full_row(previews)
     # The last `#` line above it may be the header, as in QIIME's and BIOM's tables.
     comments = find_matches("#(?!q2:).*", [cells[0] for cells in previews[:index]])
     rows = [cells for cells in previews[comments[-1] + 1 :] if cells[0][:1] != "#"] if comments else []
-    return comments[-1] if rows and _is_commented_header(previews[comments[-1]], rows) else index
+    return comments[-1] if rows and _is_commented_header(previews[comments[-1]], *rows) else index
 
 
 def _find_first_full_row(previews: list[list[str]]) -> int:
     """Skip comments, titles, which fill few cells, and rows of classes, which repeat their cells."""
     filled = {index: list(filter(None, cells)) for index, cells in enumerate(previews) if cells[0][:1] != "#"}
-    width = max(map(len, filled.values()), default=0)
+    width, labels = max(map(len, filled.values()), default=0), [*(cells[0] for cells in previews), ""]
     min_width = min(MIN_HEADER_PROPORTION * width, max(2, width - 1))
     candidates = [
         index
         for index, cells in filled.items()
-        if len(cells) + (not previews[index][0]) >= min_width and (len(set(cells)) > 1 or not previews[index][0])
+        if len(cells) + (not labels[index]) >= min_width and (len(set(cells)) > 1 or not labels[index])
     ]
     for index in candidates[:MAX_ROWS_ABOVE_HEADER]:
-        is_data = index != candidates[0] and any(map(NUMBER_LIKE_PATTERN.fullmatch, filled[index]))
-        next_label = previews[index + 1][0] if index + 1 < len(previews) else ""
-        is_class_row = matches_pattern(CLASS_PATTERN, previews[index][0]) and matches_pattern(ID_PATTERN, next_label)
+        is_data = index != candidates[0] and any(map(is_number, filled[index]))
+        is_class_row = match_pattern(CLASS_PATTERN, labels[index]) and match_pattern(ID_PATTERN, labels[index + 1])
         if not is_data and not is_class_row and _is_mostly_distinct(filled[index]):
             # R's write.table heads a table of one sample with a single cell.
             is_second_row = index == 1 and len(previews[0]) == 1 and len(previews[1]) == 2
-            return 0 if is_second_row and NUMBER_LIKE_PATTERN.fullmatch(previews[1][1]) else index
-    return candidates[0] if candidates else next(iter(filled), len(previews) - 1)
+            return 0 if is_second_row and is_number(previews[1][1]) else index
+    return next(itertools.chain(candidates, filled), len(previews) - 1)
 
 
-def _is_commented_header(comment: list[str], rows: list[list[str]]) -> bool:
-    """Return whether `comment` is as wide as the `rows` below it, and none of those is a header."""
-    first, *others = rows
-    label, filled = comment[0].lstrip("# ") or "#", list(filter(None, comment))
-    if not 1 < len(comment) == len(first) or len(filled) < MIN_HEADER_PROPORTION * len(first) or label.isdecimal():
+def _is_commented_header(comment: list[str], first: list[str], *others: list[str]) -> bool:
+    """Return whether `comment` is as wide as the rows below it, and the `first` of those is no header."""
+    label, filled_count = comment[0].lstrip("# ") or "#", sum(map(bool, comment))
+    if not 1 < len(comment) == len(first) or filled_count < MIN_HEADER_PROPORTION * len(first) or label.isdecimal():
         return False
-    if not _is_mostly_distinct(list(filter(None, first))):
-        return True
-    if matches_pattern(ID_PATTERN, label) and not matches_pattern(ID_PATTERN, first[0]):
+    is_id = match_pattern(ID_PATTERN, label) and not match_pattern(ID_PATTERN, first[0])
+    # A row of classes below the header is text above numbers too.
+    if is_id or not _is_mostly_distinct(list(filter(None, first))) or match_pattern(CLASS_PATTERN, first[0]):
         return True
     for column, cell in enumerate(first):
         below = [cells[column] for cells in others if column < len(cells)]
-        if cell in below or not _is_word(cell):
-            continue
-        is_above_numbers = 2 * sum(bool(NUMBER_LIKE_PATTERN.fullmatch(other)) for other in below) > len(below) > 0
-        if is_above_numbers or matches_pattern(CLASS_PATTERN if column else ID_PATTERN, cell):
-            # A row of classes below the header is text above numbers too.
-            return matches_pattern(CLASS_PATTERN, first[0])
+        is_heading = match_pattern(CLASS_PATTERN if column else ID_PATTERN, cell)
+        if cell not in below and is_word(cell) and (is_heading or 2 * sum(map(is_number, below)) > len(below)):
+            return False
     return True
 
 
-def _find_label_column(previews: list[list[str]], is_expected: bool) -> int | None:
-    """Return the column of the labels, if the rows above the last of `previews` form a description block.
+def _find_label_column(previews: list[list[str]], is_expected: bool) -> int:
+    """Return the column of the labels if the rows above the last of `previews` form a description block, or else 0.
 
     Each row of a block is empty up to its label, and the header has the headings of the columns up to the label.
     """
     *above, header = previews
-    if not above or not (column := find_label_index(above[-1])):
-        return None
-    left_headings = header[: column + 1]
-    if 2 * sum(map(_is_word, left_headings)) <= column + 1 or any(map(NUMBER_LIKE_PATTERN.fullmatch, left_headings)):
-        return None
+    column = find_label_index(above[-1]) if above else 0
+    if not column or 2 * sum(map(is_word, left := header[: column + 1])) <= column + 1 or any(map(is_number, left)):
+        return 0
     block = [cells[column:] for cells in above if find_label_index(cells) == column]
-    if not all(_is_word(label) and label not in cells for label, *cells in block):
-        return None
-    is_class_row = matches_pattern(CLASS_PATTERN, block[0][0]) and all(map(_is_word, header))
-    return column if is_expected or len(block) > 1 or is_class_row else None
+    is_class_row = match_pattern(CLASS_PATTERN, block[0][0]) and all(map(is_word, header))
+    are_labelled = all(is_word(label) and label not in cells for label, *cells in block)
+    return column if are_labelled and (is_expected or len(block) > 1 or is_class_row) else 0
 
 
-def _merge_description_block(
-    row: Row, above: list[Row], label_column: int, found: Format
-) -> tuple[list[str], list[Row]]:
-    """Head the value columns with a row of the block, if the cells of the header `row` are not their ids."""
-    start, header = label_column + 1, split_row(row)
-    block = {other: cells for other in above if find_label_index(cells := split_row(other)) == label_column}
-    rows, labels = list(block), [cells[label_column] for cells in block.values()]
-    id_rows = find_preferred(found.sample_ids if found.shape == "columns" else found.feature_ids, labels)
-    if not id_rows and _could_be_ids(header[start:]):
+def _merge_description_block(row: Row, above: list[Row], column: int, found: Format) -> tuple[list[str], list[Row]]:
+    """Head the columns after `column` with a row of the block, if the cells of the header `row` are not their ids."""
+    start, header = column + 1, split_row(row)
+    block = [(other, cells) for other in above if find_label_index(cells := split_row(other)) == column]
+    labels = [cells[column] for _, cells in block]
+    named = find_matches(found.sample_ids if found.shape == "columns" else found.feature_ids, labels)
+    candidates = named + find_matches((f"{ID_PATTERN}|biochemical", ".*"), labels)
+    indices = [index for index in candidates if _could_be_ids(block[index][1][start:])] or named
+    if not indices or (not named and _could_be_ids(header[start:])):
         return header, above
-    candidates = id_rows + find_preferred((f"{ID_PATTERN}|biochemical", ".*"), labels)
-    if not (id_rows := [index for index in candidates if _could_be_ids(block[rows[index]][start:])] or id_rows):
-        return header, above
-    above = [other for other in above if other != rows[id_rows[0]]]
+    above = [other for other in above if other != block[indices[0]][0]]
     if any(header[start:]):
         # Metabolon writes the row's label and the column's heading in one cell, as in `Group   HMDB`.
-        cell = row[1].split("\t", start)[label_column].strip()
+        cell = row[1].split("\t", start)[column].strip()
         *label, heading = re.split(r"\s{2,}", cell, maxsplit=1) if "  " in cell else cell.rsplit(maxsplit=1) or [""]
-        header[label_column] = " ".join(heading.split())
-        above.append(join_cells(row[0], [*[""] * label_column, *(label or [f"line {row[0]}"]), *header[start:]]))
-    return [*header[:start], *block[rows[id_rows[0]]][start:]], above
-
-
-def _is_word(cell: str) -> bool:
-    return not (NUMBER_LIKE_PATTERN.fullmatch(cell) or NO_RESULT_PATTERN.fullmatch(cell))
+        header[column] = " ".join(heading.split())
+        above.append((row[0], "\t".join([*[""] * column, *(label or [f"line {row[0]}"]), *header[start:]])))
+    return [*header[:start], *block[indices[0]][1][start:]], above
 
 
 def _is_mostly_distinct(cells: Sequence[str]) -> bool:
@@ -259,31 +218,27 @@ def _is_mostly_distinct(cells: Sequence[str]) -> bool:
 
 
 def _could_be_ids(cells: Sequence[str]) -> bool:
-    filled = list(filter(None, cells))
-    return 2 * len(filled) > len(cells) and _is_mostly_distinct(filled)
+    return 2 * len(filled := list(filter(None, cells))) > len(cells) and _is_mostly_distinct(filled)
 
 
-def _is_comment(row: Row, width: int) -> bool:
-    """Return whether `row` is QIIME 2's row of types, or starts with `#` and doesn't fill the table's `width`."""
-    cells = split_row(row)
-    is_short = len(cells) != width or not any(cells[1:])
-    return cells[0].startswith("#") and (is_short or cells[0].startswith("#q2:"))
+def _is_comment(text: str, width: int) -> bool:
+    """Return whether a row is QIIME 2's row of types, or starts with `#` and doesn't fill the table's `width`."""
+    if not (start := text[:8].lstrip(" ")).startswith("#"):
+        return False
+    return text.count("\t") + 1 != width or not text.partition("\t")[2].strip() or start.startswith("#q2:")
 
 
-def _lacks_first_heading(header: list[str], rows: Sequence[Row]) -> bool:
-    """Return whether `rows` have one cell more than `header`, as R's write.table writes them."""
-
-    def is_filled_up_to(width: int) -> bool:
-        last_cells = [text.rpartition("\t")[2].strip() for _, text in rows if text.count("\t") + 1 == width]
-        return 2 * len(last_cells) > len(rows) and 2 * sum(map(bool, last_cells)) > len(last_cells)
-
+def _lacks_first_heading(header: list[str], texts: list[str]) -> bool:
+    """Return whether most rows fill one cell more than `header` does, as R's write.table writes them."""
+    width = 1 + "\t".join(header).rstrip().count("\t")
+    excesses = [text.count("\t") + 1 - len(header) for text in texts if text.rstrip().count("\t") == width]
     # A spreadsheet that saves such a file again pads the header, so its last heading is empty.
-    if all(header[:-1]) and not header[-1] and is_filled_up_to(len(header)):
+    if (is_wider := 2 * len(excesses) > len(texts)) and not any(excesses) and all(header[:-1]):
         raise InputError(
             "the last column has values but no heading. Give it one; or, if R wrote this table, move all headings one "
             "cell to the right."
         )
-    return is_filled_up_to(len(header) + 1)
+    return is_wider and min(excesses) > 0
 
 
 def _are_trimmed(rows: list[Row], width: int) -> bool:
@@ -294,14 +249,16 @@ def _are_trimmed(rows: list[Row], width: int) -> bool:
 
 
 def _pad_rows(rows: Iterable[Row], width: int, min_width: int) -> Iterator[Row]:
-    """Give each row `width` cells. One that lacks a cell before `min_width` may have its cells in the wrong columns."""
+    """Skip comments, and give each row `width` cells. One that ends before `min_width` may have misplaced cells."""
     for row in rows:
-        if (count := row[1].count("\t") + 1) != width:
-            cells = row[1].split("\t")
+        if "#" in (text := row[1])[:3] and _is_comment(text, width):
+            continue
+        if (count := text.count("\t") + 1) != width:
+            cells = text.split("\t")
             if 1 < count < min_width or any(map(str.strip, cells[width:])):
                 raise InputError(
                     f"line {row[0]} has {count} cells, and the header has {width}. Give every row a cell for each "
                     "column, and check that the file is complete."
                 )
-            row = join_cells(row[0], (cells + [""] * width)[:width])
+            row = row[0], "\t".join((cells + [""] * width)[:width])
         yield row

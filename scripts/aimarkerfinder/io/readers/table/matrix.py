@@ -8,15 +8,14 @@ import numpy as np
 from aimarkerfinder.data.decisions import DecisionLog
 from aimarkerfinder.exceptions import InputError, mark_option
 from aimarkerfinder.io.readers.formats.base import Fields, Format
-from aimarkerfinder.io.readers.headings import matches_pattern
+from aimarkerfinder.io.readers.headings import match_pattern
 from aimarkerfinder.io.readers.names import find_heading, normalize_sample_name
 from aimarkerfinder.io.readers.options import ReaderOptions
 from aimarkerfinder.utils.arrays import Float64Array
 from aimarkerfinder.utils.formatting import format_names
 
-MAX_ANNOTATION_COUNT = 40
 # A spectrum or a sequence is of no use beside a marker.
-MAX_ANNOTATION_LENGTH = 200
+MAX_ANNOTATION_COUNT, MAX_ANNOTATION_LENGTH = 40, 200
 
 
 @dataclass(frozen=True)
@@ -44,97 +43,74 @@ class Matrix:
 
     Attributes
     ----------
-    sample_ids, sample_locations
-        The id of each sample, and its line or column for messages.
-    feature_id_header
-        The heading of the feature ids.
-    values : ndarray of shape (n_samples, n_features)
-        NaN for a missing value, and `TEXT` for text. It is writable, of the type that `choose_dtype` gives, and may be
-        a view in either memory order.
+    sample_locations
+        The line or column of each sample, for messages.
+    values : (sample_count, feature_count)
+        As `NumberParser` gives them. They are writable, of `choose_dtype`'s type, and a view in either memory order.
     get_cell
         Maps a sample index and a feature index to the cell's location and text. The text of a number may be empty.
     is_single_sample
         The file holds one sample. If its id is empty, the file's name is to be used.
-    control_types
-        For each sample `qc`, `blank`, `control` or empty, as the program marks it. May be empty as a whole.
-    numeric_fields
-        The sample fields that were found among the features.
-    doubtful_features
-        The features that may describe the samples instead, with the evidence.
+    numeric_fields, doubtful_features
+        The sample fields that were found among the features; and the evidence for each feature that may be one.
     """
 
     sample_ids: list[str]
     sample_locations: list[str]
     sample_fields: Fields
     feature_ids: list[str]
-    feature_id_header: str
+    feature_id_header: str = "feature"
     annotations: Fields
     values: Float64Array
     get_cell: Callable[[int, int], tuple[str, str]]
     format: Format
     is_single_sample: bool = False
-    control_types: Sequence[str] = ()
     numeric_fields: Collection[str] = ()
     doubtful_features: Mapping[str, str] = field(default_factory=dict)
 
-    def take_samples(self, indices: list[int]) -> "Matrix":
-        """Return the samples at the increasing `indices`."""
+    def drop(self, samples: Collection[int] = (), features: Collection[int] = ()) -> "Matrix":
+        """Return the matrix without the samples and the features at these indices."""
+        if not samples and not features:
+            return self
+        rows, columns = list_others(len(self.sample_ids), samples), list_others(len(self.feature_ids), features)
         get_cell = self.get_cell
         return replace(
             self,
-            sample_ids=[self.sample_ids[index] for index in indices],
-            sample_locations=[self.sample_locations[index] for index in indices],
-            sample_fields=take_rows(self.sample_fields, indices),
-            values=take_block(self.values, indices, range(len(self.feature_ids))),
-            get_cell=lambda sample, feature: get_cell(indices[sample], feature),
-            control_types=[self.control_types[index] for index in indices] if self.control_types else (),
+            sample_ids=[self.sample_ids[row] for row in rows],
+            sample_locations=[self.sample_locations[row] for row in rows],
+            sample_fields=take_rows(self.sample_fields, rows),
+            feature_ids=[self.feature_ids[column] for column in columns],
+            annotations=take_rows(self.annotations, columns),
+            values=take_block(self.values, rows, columns),
+            get_cell=lambda sample, feature: get_cell(rows[sample], columns[feature]),
         )
 
-    def take_features(self, indices: list[int]) -> "Matrix":
-        """Return the features at the increasing `indices`."""
-        get_cell = self.get_cell
-        return replace(
-            self,
-            feature_ids=[self.feature_ids[index] for index in indices],
-            annotations=take_rows(self.annotations, indices),
-            values=take_block(self.values, range(len(self.sample_ids)), indices),
-            get_cell=lambda sample, feature: get_cell(sample, indices[feature]),
-        )
 
-    def drop_features(self, indices: Collection[int]) -> "Matrix":
-        """Return the matrix without the features at `indices`."""
-        return self.take_features(list_others(len(self.feature_ids), indices)) if indices else self
-
-
-def list_others(count: int, indices: Collection[int]) -> list[int]:
+def list_others(count: int, indices: Iterable[int]) -> list[int]:
     """Return the indices below `count` that are not among `indices`."""
     return np.delete(np.arange(count), list(indices)).tolist()
 
 
-def take_block(values: Float64Array, rows: Sequence[int], columns: Sequence[int]) -> Float64Array:
+def take_block(values: Float64Array, rows: list[int], columns: list[int]) -> Float64Array:
     """Select the increasing `rows` and `columns` of the matrix `values`, without a copy if both are consecutive."""
-    row_slice, column_slice = (
-        slice(indices[0], indices[-1] + 1) if indices and indices[-1] - indices[0] + 1 == len(indices) else None
-        for indices in (rows, columns)
-    )
-    if row_slice is None and column_slice is None:
-        return values[np.ix_(rows, columns)]
-    return values[row_slice or rows, column_slice or columns]
+    if rows and columns and rows[-1] - rows[0] < len(rows) and columns[-1] - columns[0] < len(columns):
+        return values[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
+    # The copy follows the memory order.
+    return values.T[np.ix_(columns, rows)].T if values.strides[0] < values.strides[1] else values[np.ix_(rows, columns)]
 
 
-def take_rows(fields: Fields, rows: Iterable[int]) -> Fields:
-    """Return the cells of `fields` at the indices `rows`."""
-    rows = list(rows)
-    return {name: [cells[row] for row in rows] for name, cells in fields.items()}
+def take_rows(fields: Fields, rows: list[int]) -> Fields:
+    """Return the cells of `fields` at the indices `rows`. The index -1 gives an empty cell."""
+    return {name: list(map([*cells, ""].__getitem__, rows)) for name, cells in fields.items()}
 
 
 def add_field(fields: Fields, name: str, cells: list[str]) -> None:
     """Add a column. Packed cells such as `Diet:low | Time:2 h` give a field for each key."""
-    if matches_pattern(r"factors|characteristics_ch\d.*", name) and all(":" in cell for cell in cells if cell):
+    if match_pattern(r"factors|characteristics_ch\d.*", name) and all(":" in cell for cell in cells if cell):
         for row, cell in enumerate(cells):
             for key, _, value in (part.partition(":") for part in cell.split("|") if ":" in part):
                 fields.setdefault(key.strip(), [""] * len(cells))[row] = value.strip()
-        if matches_pattern("factors", name) and any("|" in cell for cell in cells):
+        if match_pattern("factors", name) and any("|" in cell for cell in cells):
             fields[name] = cells
         return
     while fields.setdefault(name, cells) != cells:

@@ -1,32 +1,31 @@
-"""What wide tables share, whichever way they are oriented: parsing, description rows, remarks and row numbers."""
+"""What wide tables share, whichever way they are oriented: parsing, remarks, and assembling the matrix."""
 
-from collections.abc import Sequence
+from collections.abc import Collection
 
 import numpy as np
 
 from aimarkerfinder.data.decisions import DecisionLog
 from aimarkerfinder.exceptions import InputError
 from aimarkerfinder.io.readers.cells.grid import Grid, parse_frame, parse_rows
-from aimarkerfinder.io.readers.cells.limits import check_table_size
+from aimarkerfinder.io.readers.cells.limits import check_limits, check_table_size
 from aimarkerfinder.io.readers.cells.numbers import TEXT
-from aimarkerfinder.io.readers.cells.worksheet import Frame, split_row
+from aimarkerfinder.io.readers.cells.rows import Frame, split_row
 from aimarkerfinder.io.readers.formats.base import PLAIN, Fields
-from aimarkerfinder.io.readers.headings import NUMBER_LIKE_PATTERN, find_matches
-from aimarkerfinder.io.readers.names import find_heading
+from aimarkerfinder.io.readers.headings import is_number
+from aimarkerfinder.io.readers.names import find_headings
 from aimarkerfinder.io.readers.table.descriptors import classify_headings
 from aimarkerfinder.io.readers.table.header import Table
-from aimarkerfinder.io.readers.table.matrix import MAX_ANNOTATION_LENGTH, Request, add_field
-from aimarkerfinder.utils.arrays import BoolArray, Float64Array
+from aimarkerfinder.io.readers.table.matrix import MAX_ANNOTATION_LENGTH, Matrix, Request, add_field, take_block
 
-MIN_ROW_INDEX_LENGTH = 6
+# Names by the index of a row or of a column.
+type Labels = dict[int, str]
 
 
 def parse_table(table: Table, request: Request) -> Grid:
     """Parse the body. The text is held for the columns that may describe the rows, so that `007` stays as typed."""
     header, options = table.header, request.options
-    names = filter(None, (*options.role_columns, options.sample_column, options.feature_column))
-    text_columns = {0, *range(count_leading_columns(table)), *classify_headings(header)}
-    text_columns.update(column for name in names if (column := find_heading(name, header)) is not None)
+    named_columns = find_headings((*options.role_columns, options.sample_column, options.feature_column), header)
+    text_columns = {0, *range(table.leading_count), *classify_headings(header), *named_columns}
     if isinstance(table.rows, Frame):
         check_table_size(table.rows.row_count * len(header), options.memory_limit)
         grid = parse_frame(table.rows, text_columns, options.decimal)
@@ -37,25 +36,10 @@ def parse_table(table: Table, request: Request) -> Grid:
     return grid
 
 
-def is_row_index(values: Float64Array) -> bool:
-    """Return whether `values`, of shape (n_rows,), number the rows from 0 or 1, in any order. NaN is ignored."""
-    numbers = np.sort(values[~np.isnan(values)])
-    if len(numbers) < max(MIN_ROW_INDEX_LENGTH, len(values) / 2) or numbers[0] not in (0, 1):
-        return False
-    return bool((numbers == numbers[0] + np.arange(len(numbers))).all())
-
-
-def count_leading_columns(table: Table) -> int:
-    """Return how many columns precede the values, as far as the format or a description block says."""
-    if table.label_column is not None:
-        return table.label_column + 1
-    return max(find_matches(table.format.last_annotation, table.header), default=-1) + 1
-
-
-def holds_words(grid: Grid, column: int, is_data: BoolArray) -> bool:
+def holds_words(grid: Grid, column: int, skipped_rows: Collection[int]) -> bool:
     """Return whether `column` has text other than numbers in an unknown notation, which must be reported."""
-    rows = np.flatnonzero((grid.values[:, column] == TEXT) & is_data).tolist()
-    return not all(NUMBER_LIKE_PATTERN.fullmatch(grid.texts.get_cell(row, column)) for row in rows)
+    rows = np.flatnonzero(grid.values[:, column] == TEXT).tolist()
+    return not all(is_number(grid.texts.get_cell(row, column)) for row in rows if row not in skipped_rows)
 
 
 def find_remarks(grid: Grid, request: Request) -> range:
@@ -70,7 +54,40 @@ def find_remarks(grid: Grid, request: Request) -> range:
     return range(start, len(grid.lines))
 
 
-def read_rows_above(table: Table, columns: Sequence[int], log: DecisionLog) -> Fields:
+def build_matrix(
+    table: Table, grid: Grid, axis: int, ids: tuple[Labels, Labels], labels: tuple[Labels, Labels], log: DecisionLog
+) -> Matrix:
+    """Return the matrix whose samples lie along `axis` of `grid`: 0 for rows, or 1 for columns.
+
+    `ids` has the rows and the columns that hold values, and `labels` the rows and the columns that describe those.
+    """
+    rows, columns = map(list, ids)
+    check_limits(samples=len(ids[axis]), features=len(ids[1 - axis]))
+    fields: tuple[Fields, Fields] = {}, _read_rows_above(table, columns, log)
+    for row, label in labels[0].items():
+        add_field(fields[1], label, grid.get_row(row, columns))
+    for column, label in labels[1].items():
+        add_field(fields[0], label, list(map(grid.get_column(column).__getitem__, rows)))
+    # `get_cell` refers to these, not to `grid`, whose values can then be freed.
+    lines, texts, values = grid.lines, grid.texts, take_block(grid.values, rows, columns)
+
+    def get_cell(sample: int, feature: int) -> tuple[str, str]:
+        row, column = (rows[feature], columns[sample]) if axis else (rows[sample], columns[feature])
+        return f"line {lines[row]}", texts.get_cell(row, column)
+
+    return Matrix(
+        sample_ids=list(ids[axis].values()),
+        sample_locations=[f"column {index + 1}" if axis else f"line {lines[index]}" for index in ids[axis]],
+        sample_fields=fields[axis],
+        feature_ids=list(ids[1 - axis].values()),
+        annotations=fields[1 - axis],
+        values=values.T if axis else values,
+        get_cell=get_cell,
+        format=table.format,
+    )
+
+
+def _read_rows_above(table: Table, columns: list[int], log: DecisionLog) -> Fields:
     """Return the cells in `columns` of each row above the header that describes them, by the row's label."""
     fields: Fields = {}
     column_set = set(columns if table.above else ())
@@ -78,7 +95,7 @@ def read_rows_above(table: Table, columns: Sequence[int], log: DecisionLog) -> F
         cells = split_row(row)
         selected = [cells[column] if column < len(cells) else "" for column in columns]
         label = next((cell for column, cell in enumerate(cells) if cell and column not in column_set), "")
-        is_in_block = table.label_column is not None and label and not any(cells[: table.label_column])
+        is_in_block = table.label_column and label and not any(cells[: table.label_column])
         is_filled = 2 * sum(map(bool, selected)) > len(selected) and (len(selected) > 1 or table.format is not PLAIN)
         if is_in_block or (is_filled and len(set(cells) - {""}) > 1):
             add_field(fields, label or f"line {row[0]}", selected)

@@ -1,7 +1,7 @@
 """The rows or the typed columns of a file, before its header is found."""
 
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -19,32 +19,21 @@ type Row = tuple[int, str]
 
 @dataclass(frozen=True)
 class Frame:
-    """A table whose columns have types. `read_columns` maps a range of column indices to those columns."""
+    """A table whose columns have types. `read_columns` maps a slice of column indices to those columns."""
 
     header: list[str]
     row_count: int
-    read_columns: "Callable[[range], DataFrame]"
-
-    @classmethod
-    def from_data_frame(cls, table: "DataFrame") -> "Frame":
-        """Wrap `table`. Its index becomes the first column, unless it is a sequence of unnamed row numbers."""
-        if any(table.index.names) or table.index.dtype.kind not in "iu":
-            import pandas as pd
-
-            names = table.index.to_frame().set_axis([name or "" for name in table.index.names], axis=1)
-            table = pd.concat([part.reset_index(drop=True) for part in (names, table)], axis=1)
-        header = [clean_text(format_cell(name)) for name in table.columns]
-        return cls(header, len(table), lambda columns: table.iloc[:, columns.start : columns.stop])
+    read_columns: "Callable[[slice], DataFrame]"
 
     def __iter__(self) -> Iterator[Row]:
         """Yield the header and the rows as text."""
         yield 1, "\t".join(self.header)
         check_limits(cells_in_a_worksheet=self.row_count * len(self.header))
-        yield from self.format_rows(range(len(self.header)), self.row_count)
+        yield from self.format_rows(len(self.header), self.row_count)
 
-    def format_rows(self, columns: range, row_count: int) -> Iterator[Row]:
-        """Yield the cells in `columns` of the first `row_count` rows."""
-        cells = [format_column(column) for _, column in self.read_columns(columns).head(row_count).items()]
+    def format_rows(self, column_count: int, row_count: int) -> Iterator[Row]:
+        """Yield the cells in the first `column_count` columns of the first `row_count` rows."""
+        cells = [format_column(column) for _, column in self.read_columns(slice(column_count)).head(row_count).items()]
         return enumerate(map("\t".join, zip(*cells, strict=True)), 2)
 
 
@@ -76,8 +65,3 @@ def format_column(column: "Series[Any]") -> list[str]:
     """Return the cleaned text of each cell, which is empty for a missing value."""
     pairs = zip(column.tolist(), column.isna().tolist(), strict=True)
     return ["" if is_null else clean_text(format_cell(value)) for value, is_null in pairs]
-
-
-def join_cells(line: int, cells: Sequence[str]) -> Row:
-    """Return the row of `cells` with the number `line`."""
-    return line, "\t".join(cells)
