@@ -1,5 +1,6 @@
 """Candidate groupings of the samples: by a column, or by a part of their names."""
 
+import itertools
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ import numpy as np
 from aimarkerfinder.data.structure import factorize
 from aimarkerfinder.design.hints import Hint, get_heading_hint
 from aimarkerfinder.utils.arrays import IntArray
+from aimarkerfinder.utils.formatting import format_names
 
 TOKEN_PATTERN = re.compile(r"\d+|[^\W\d_]+")
 # The bounds of the token slices that are tried, as indices from the start or from the end of a name.
@@ -19,15 +21,7 @@ SLICE_STOPS = (None, -1, -2, -3, -4, 8, 7, 6, 5, 4, 3, 2, 1)
 
 @dataclass(frozen=True, eq=False)
 class Grouping:
-    """A partition of the samples.
-
-    Attributes
-    ----------
-    labels
-        Each sample's group; empty for a missing cell.
-    heading, name_slice
-        The source: a column, or a slice of the sample names' tokens. Both are empty if the source is the profiles.
-    """
+    """Each sample's label, empty if it is missing; and their source: a column, the names, or else the profiles."""
 
     labels: list[str]
     heading: str = ""
@@ -58,6 +52,15 @@ class Grouping:
         """The source, for messages."""
         return f"column '{self.heading}'" if self.heading else "the sample names" if self.name_slice else "the profiles"
 
+    @property
+    def summary(self) -> str:
+        """The groups, for messages."""
+        return f"the {len(self.levels)} groups {format_names(sorted(self.levels), 3)}"
+
+    def matches(self, pattern: re.Pattern[str]) -> bool:
+        """Return whether each label matches `pattern` as a whole."""
+        return all(map(pattern.fullmatch, self.levels))
+
 
 def is_nested(inner: IntArray, outer: IntArray) -> bool:
     """Return whether each group of `inner` lies within one group of `outer`. Both have an index per sample."""
@@ -79,14 +82,11 @@ def iter_name_groupings(names: list[str]) -> Iterator[Grouping]:
     """Yield each slice of `names` whose labels repeat, and differ from those of every earlier slice."""
     spans, seen = _find_token_spans(names), set()
     token_counts = set(map(len, spans))
-    for start in SLICE_STARTS:
-        for stop in SLICE_STOPS:
-            tokens = slice(start, stop)
-            ranges = tuple(range(count)[tokens] for count in token_counts)
-            if all(ranges) and ranges not in seen:
-                seen.add(ranges)
-                if 1 < len(set(labels := _slice_tokens(names, spans, tokens))) < len(labels):
-                    yield Grouping(labels, name_slice=f"{start}:{'' if stop is None else stop}")
+    for start, stop in itertools.product(SLICE_STARTS, SLICE_STOPS):
+        if all(ranges := tuple(range(count)[start:stop] for count in token_counts)) and ranges not in seen:
+            seen.add(ranges)
+            if 1 < len(set(labels := _slice_tokens(names, spans, slice(start, stop)))) < len(labels):
+                yield Grouping(labels, name_slice=f"{start}:{'' if stop is None else stop}")
 
 
 def _find_token_spans(names: list[str]) -> list[list[tuple[int, int]]]:
@@ -94,7 +94,5 @@ def _find_token_spans(names: list[str]) -> list[list[tuple[int, int]]]:
 
 
 def _slice_tokens(names: list[str], spans: list[list[tuple[int, int]]], tokens: slice) -> list[str]:
-    return [
-        name[selected[0][0] : selected[-1][1]] if (selected := name_spans[tokens]) else name
-        for name, name_spans in zip(names, spans, strict=True)
-    ]
+    parts = zip(names, (name_spans[tokens] for name_spans in spans), strict=True)
+    return [name[part[0][0] : part[-1][1]] if part else name for name, part in parts]

@@ -72,8 +72,3 @@ def are_codes(levels: Collection[str]) -> bool:
 def are_answers(levels: Collection[str]) -> bool:
     """Return whether `levels` are spellings of yes and no."""
     return all(level.casefold() in ANSWERS for level in levels)
-
-
-def match_all(pattern: re.Pattern[str], levels: Collection[str]) -> bool:
-    """Return whether each of `levels` matches `pattern` as a whole."""
-    return all(map(pattern.fullmatch, levels))

@@ -6,6 +6,7 @@ taken from it tells a later validation nothing about which features are markers.
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,12 +17,10 @@ MAX_FEATURE_COUNT, MAX_CELL_COUNT = 1000, 2_000_000
 # A factor common to all features is removed if it has this proportion of the ranks' variance.
 MIN_FEATURES_FOR_SIZE_FACTOR, MIN_SIZE_FACTOR_VARIANCE = 20, 0.1
 MAX_CORRELATION_ROW_COUNT = 1500
-MIN_EXACT_Z_SCORE = 2.0
-MIN_NORM = 1e-9
+MIN_EXACT_Z_SCORE, MIN_NORM = 2.0, 1e-9
 
 
-@dataclass(frozen=True)
-class GroupEffect:
+class GroupEffect(NamedTuple):
     """The mean excess `correlation` of the pairs within groups, and its `z_score` against random pairs."""
 
     correlation: float
@@ -30,22 +29,17 @@ class GroupEffect:
 
 @dataclass(frozen=True, eq=False)
 class SampleSimilarity:
-    """The samples' profiles: unit vectors, centered within `strata`, whose dot products are correlations."""
+    """The samples' profiles: unit vectors, centered within `strata`, whose dot products are correlations.
+
+    `strata` and all groups have an index per sample.
+    """
 
     profiles: Float64Array
     strata: IntArray
 
     @classmethod
     def from_values(cls, values: Float64Array, strata: IntArray) -> "SampleSimilarity":
-        """Rank the most abundant features, and remove the factor that is common to all of them.
-
-        Parameters
-        ----------
-        values : (sample_count, feature_count)
-            Raw values; NaN marks a missing value.
-        strata : (sample_count,)
-            Each sample's class, or another index within which samples are expected to be alike.
-        """
+        """Rank the most abundant of the raw `values`' features, and remove the factor that is common to all of them."""
         ranks = _compute_centered_ranks(_select_abundant_features(values))
         is_wide = ranks.shape[1] >= MIN_FEATURES_FOR_SIZE_FACTOR
         if is_wide and (sizes := ranks.mean(axis=1)).var() > MIN_SIZE_FACTOR_VARIANCE * ranks.var():
@@ -53,7 +47,7 @@ class SampleSimilarity:
         return cls(ranks, strata).adjust_for(strata)
 
     def adjust_for(self, groups: IntArray) -> "SampleSimilarity":
-        """Remove the mean of each combination of `strata` and `groups`, which has shape (sample_count,)."""
+        """Remove the mean of each combination of `strata` and `groups`."""
         strata = combine_groups(self.strata, groups)
         residuals = _center_by_group(self.profiles, strata)
         for axis in (0, 1):
@@ -68,10 +62,7 @@ class SampleSimilarity:
         return profiles @ profiles.T
 
     def measure_groups(self, groups: IntArray, known_groups: IntArray | None = None) -> GroupEffect:
-        """Compare the pairs that share an index in `groups`, but not in `known_groups`, with random pairs.
-
-        Both arrays have shape (sample_count,).
-        """
+        """Compare the pairs that share an index in `groups`, but not in `known_groups`, with random pairs."""
         known_groups = np.arange(len(groups)) if known_groups is None else known_groups
         excess, pair_count = np.subtract(
             self._sum_excess_correlation(groups), self._sum_excess_correlation(combine_groups(groups, known_groups))
@@ -87,7 +78,7 @@ class SampleSimilarity:
         return GroupEffect(float(excess / pair_count), float(excess / np.sqrt(pair_count) / deviation))
 
     def compute_median_r2(self, groups: IntArray, rows: IntArray) -> float:
-        """Return the adjusted R² of the median feature on `groups` (sample_count,), among the samples at `rows`."""
+        """Return the adjusted R² of the median feature on `groups`, among the samples at `rows`."""
         strata = np.unique(self.strata[rows], return_inverse=True)[1]
         cells, total_freedom = combine_groups(strata, groups[rows]), len(rows) - strata.max() - 1
         freedom = cells.max() - strata.max()

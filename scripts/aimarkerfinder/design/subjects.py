@@ -7,7 +7,7 @@ import numpy as np
 from aimarkerfinder.data.structure import factorize
 from aimarkerfinder.design.evidence import MIN_HINTED_Z_SCORE, MIN_Z_SCORE, Evidence
 from aimarkerfinder.design.groupings import Grouping, is_nested
-from aimarkerfinder.design.hints import SUBJECT_LABEL_PATTERN, are_codes, match_all
+from aimarkerfinder.design.hints import SUBJECT_LABEL_PATTERN, are_codes
 from aimarkerfinder.design.similarity import MAX_CORRELATION_ROW_COUNT, GroupEffect
 from aimarkerfinder.utils.arrays import IntArray
 from aimarkerfinder.utils.formatting import format_names
@@ -26,49 +26,37 @@ MIN_UNNAMED_FEATURE_COUNT, MIN_UNNAMED_STRATUM_SIZE = 20, 6
 
 def find_subject_column(evidence: Evidence) -> Grouping | None:
     """Return the column whose heading and cells both say subjects; of several, the one with the fewest subjects."""
-    accepted = []
+    accepted, sample_count = [], len(evidence.names)
     for grouping in evidence.columns.values():
         if grouping.hint != "subject" or (level_count := len(grouping.levels)) < 2:
             continue
-        if (
-            level_count >= MIN_GROUP_COUNT
-            or level_count == len(evidence.names)
-            or (
-                are_codes(grouping.levels)
-                and (
-                    len(evidence.names) < MAX_UNTESTED_MEAN_SIZE * level_count
-                    or evidence.similarity.measure_groups(grouping.indices).z_score >= MIN_HINTED_Z_SCORE
-                )
-            )
+        is_small = sample_count < MAX_UNTESTED_MEAN_SIZE * level_count
+        if level_count >= min(MIN_GROUP_COUNT, sample_count) or (
+            are_codes(grouping.levels)
+            and (is_small or evidence.similarity.measure_groups(grouping.indices).z_score >= MIN_HINTED_Z_SCORE)
         ):
             accepted.append(grouping)
         else:
-            reason = f"{format_names(sorted(grouping.levels), 3)} are categories"
-            evidence.log.decide("subjects", f"not {grouping.origin}", reason, "subject_column", is_certain=False)
-    return min(accepted, key=lambda grouping: len(grouping.levels), default=None)
+            evidence.reject("subject", grouping, f"{grouping.summary} are categories")
+    subjects = min(accepted, key=lambda grouping: len(grouping.levels), default=None)
+    return subjects and evidence.accept("subject", subjects, "its heading says so, and it holds identifiers")
 
 
-def merge_replicates(evidence: Evidence, subjects: Grouping | None, accepts_doubtful: bool) -> Grouping | None:
+def merge_replicates(evidence: Evidence, subjects: Grouping | None) -> Grouping | None:
     """Merge `subjects` by each grouping whose samples are far more alike than others.
 
-    A few such groups, each with one outcome, may be subjects or subtypes: ask, unless `accepts_doubtful`.
+    A few such groups, each with one outcome, may be subjects or subtypes, which is a question.
     """
-    outcome, sample_ids = evidence.dataset.get_outcome(), evidence.dataset.sample_ids
+    sample_ids, is_merged = evidence.dataset.sample_ids, False
     candidates = _list_candidates(evidence, has_repeats=subjects is not None and subjects.group_count < len(sample_ids))
-    is_merged = False
     while candidates:
-        known = subjects.indices if subjects else np.arange(len(sample_ids))
+        known = subjects.indices if subjects else evidence.subjects
         effects = {grouping: evidence.similarity.measure_groups(grouping.indices, known) for grouping in candidates}
         certain = [grouping for grouping, effect in effects.items() if _is_certain(grouping, effect)]
-        doubtful = [
-            grouping
-            for grouping, effect in effects.items()
-            if effect.z_score >= MIN_Z_SCORE
-            and effect.correlation >= MIN_FEW_GROUP_CORRELATION
-            and is_nested(grouping.indices, outcome.levels)
-            and not is_merged
-        ]
-        if not (choices := certain or doubtful):
+        strong = [g for g, (r, z_score) in effects.items() if z_score >= MIN_Z_SCORE and r >= MIN_FEW_GROUP_CORRELATION]
+        if not (
+            choices := certain or [g for g in strong if not is_merged and is_nested(g.indices, evidence.outcome.levels)]
+        ):
             break
         grouping = max(choices, key=lambda choice: effects[choice].z_score)
         candidates = [other for other in certain if other is not grouping]
@@ -77,23 +65,23 @@ def merge_replicates(evidence: Evidence, subjects: Grouping | None, accepts_doub
             f"samples such as {format_names(sorted(sample_ids[row] for row in rows), 3)} are far more alike than "
             f"others, with a correlation of {min(effects[grouping].correlation, 1):.2f}"
         )
-        if not certain and not accepts_doubtful:
-            question = f"There are {grouping.group_count} groups in {grouping.origin}: {reason}. Is each group "
-            evidence.ask("subjects", "subject_column", grouping, question + "one animal, person or culture?", subjects)
+        question = f"There are {grouping.group_count} groups in {grouping.origin}: {reason}. Is each group "
+        if not certain and not evidence.confirm(
+            "subject", grouping, question + "one animal, person or culture?", subjects
+        ):
             break
-        merged = _merge_groups(known, grouping.indices)
-        if not is_merged or merged.max() + 1 >= MIN_GROUP_COUNT:
+        if (merged := _merge_groups(known, grouping.indices)).max() + 1 >= MIN_GROUP_COUNT or not is_merged:
             has_labels = grouping.heading or grouping.name_slice
             labels = [(has_labels and label) or name for label, name in zip(grouping.labels, sample_ids, strict=True)]
-            subjects, is_merged = replace(grouping, labels=_name_groups(merged, labels)), True
-            value = f"{subjects.group_count} among {len(sample_ids)} samples, from {grouping.origin}"
-            evidence.log.decide("subjects", value, reason, "subject_column")
+            # A group has the first of its labels in sort order, which doesn't depend on the row order.
+            names = dict(sorted(zip(merged.tolist(), labels, strict=True), reverse=True))
+            subjects, is_merged = replace(grouping, labels=[names[group] for group in merged.tolist()]), True
+            evidence.accept("subject", subjects, reason, f"{subjects.group_count} among {len(labels)} samples, from ")
     return subjects
 
 
 def _list_candidates(evidence: Evidence, has_repeats: bool) -> list[Grouping]:
     """List the distinct groupings that could be subjects. Numbers may restart in each class, so those are split too."""
-    outcome = evidence.dataset.get_outcome()
     groupings = [
         grouping
         for grouping in evidence.list_groupings(1)
@@ -101,8 +89,8 @@ def _list_candidates(evidence: Evidence, has_repeats: bool) -> list[Grouping]:
         and len(grouping.levels) < len(evidence.names)
         and (not grouping.heading or grouping.hint in ("subject", "cluster") or are_codes(grouping.levels))
     ]
-    if outcome.balance_groups.any():
-        (classes,) = outcome.to_columns().values()
+    if evidence.outcome.balance_groups.any():
+        (classes,) = evidence.outcome.to_columns().values()
         for grouping in list(groupings):
             labels = [label and f"{name} {label}" for name, label in zip(classes, grouping.labels, strict=True)]
             split = replace(grouping, labels=labels)
@@ -120,7 +108,7 @@ def _list_candidates(evidence: Evidence, has_repeats: bool) -> list[Grouping]:
 def _is_hinted(grouping: Grouping) -> bool:
     if grouping.hint in ("subject", "cluster"):
         return any(character.isdigit() for level in grouping.levels for character in level)
-    return match_all(SUBJECT_LABEL_PATTERN, grouping.levels)
+    return grouping.matches(SUBJECT_LABEL_PATTERN)
 
 
 def _is_certain(grouping: Grouping, effect: GroupEffect) -> bool:
@@ -142,16 +130,16 @@ def _group_by_profile(evidence: Evidence) -> list[Grouping]:
     is_too_small = feature_count < MIN_UNNAMED_FEATURE_COUNT or stratum_size < MIN_UNNAMED_STRATUM_SIZE
     if is_too_small or sample_count > MAX_CORRELATION_ROW_COUNT:
         return []
-    nearest = np.partition(similarity.correlations, -2, axis=1)[:, -2]
-    if np.mean(nearest >= MIN_UNNAMED_CORRELATION) < MIN_UNNAMED_PROPORTION:
+    # A replicate's own correlations have a gap too. This test spares most studies the import.
+    ranked = np.sort(similarity.correlations, axis=1)[:, :-1]
+    has_gap = (np.diff(ranked) >= MIN_CORRELATION_GAP * 2 / 3) & (ranked[:, 1:] >= MIN_UNNAMED_CORRELATION)
+    if has_gap.any(axis=1).mean() < MIN_UNNAMED_PROPORTION:
         return []
     from scipy.cluster import hierarchy
 
     tree = hierarchy.linkage(np.maximum(1 - similarity.correlations[np.triu_indices(sample_count, 1)], 0), "average")
-    heights = tree[:, 2]
-    for height in heights[:-1][
-        (np.diff(heights) >= MIN_CORRELATION_GAP) & (1 - heights[:-1] >= MIN_UNNAMED_CORRELATION)
-    ]:
+    heights, gaps = tree[:-1, 2], np.diff(tree[:, 2])
+    for height in heights[(gaps >= MIN_CORRELATION_GAP) & (1 - heights >= MIN_UNNAMED_CORRELATION)]:
         groups = hierarchy.fcluster(tree, height, "distance")
         if np.mean(np.bincount(groups)[groups] > 1) >= MIN_UNNAMED_PROPORTION:
             return [Grouping(list(map(str, groups)))]
@@ -166,11 +154,3 @@ def _merge_groups(first: IntArray, second: IntArray) -> IntArray:
     targets = np.concatenate([np.unique(groups, return_index=True)[1][groups] for groups in (first, second)])
     edges = coo_array((np.ones(len(targets)), (np.tile(np.arange(len(first)), 2), targets)), shape=(len(first),) * 2)
     return factorize(csgraph.connected_components(edges, directed=False)[1].tolist())
-
-
-def _name_groups(groups: IntArray, labels: list[str]) -> list[str]:
-    """Name each group after the first of its `labels` in sort order, which doesn't depend on the row order."""
-    names: dict[int, str] = {}
-    for group, label in zip(groups.tolist(), labels, strict=True):
-        names[group] = min(label, names.get(group, label))
-    return [names[group] for group in groups.tolist()]

@@ -14,7 +14,14 @@ from aimarkerfinder.io.readers.headings import ANNOTATION_PATTERN, find_matches,
 from aimarkerfinder.io.readers.names import find_headings
 from aimarkerfinder.io.readers.table.affixes import find_affix_pattern
 from aimarkerfinder.io.readers.table.header import Table
-from aimarkerfinder.io.readers.table.matrix import MAX_ANNOTATION_COUNT, Matrix, Request, describe_column, list_others, require_column
+from aimarkerfinder.io.readers.table.matrix import (
+    MAX_ANNOTATION_COUNT,
+    Matrix,
+    Request,
+    describe_column,
+    list_others,
+    require_column,
+)
 from aimarkerfinder.io.readers.table.wide import Labels, build_matrix, find_remarks, holds_words
 from aimarkerfinder.utils.arrays import Float64Array
 
