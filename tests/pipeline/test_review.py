@@ -36,6 +36,16 @@ def test_a_true_rise_of_most_features_is_never_normalized_unasked(feature_count,
     assert all(int(name[1:]) < raised_count for name in select_panel(dataset, normalise="none").markers)
 
 
+def test_a_weak_rise_asks_before_unchanged_features_become_the_markers():
+    datasets = [draw_panel(seed, 96, [0.5] * 80, 0.5) for seed in range(12)]
+    panels = [select_panel(dataset).markers for dataset in datasets if not review(dataset).questions]
+    assert sum(any(int(name[1:]) >= 80 for name in markers) for markers in panels) <= 1
+
+
+def test_a_marker_that_holds_with_and_without_normalizing_raises_no_question():
+    assert not any(review(draw_panel(seed, 96, [2.3, *[0.5] * 95], 0.5)).questions for seed in range(6))
+
+
 def test_a_weak_dilution_of_a_targeted_panel_asks_or_gives_no_panel():
     logs = [review(draw_panel(seed, 25, [0.4] * 25, 0.6)) for seed in range(12)]
     assert 3 <= sum(bool(log.questions) for log in logs) <= 11

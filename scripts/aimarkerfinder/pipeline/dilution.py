@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from aimarkerfinder.pipeline.training_set import TrainingSet
+from aimarkerfinder.preprocessing.common_factor import MAX_PANEL_FEATURES
 from aimarkerfinder.preprocessing.data_kinds import detect_count_log_base, subsample_columns
 from aimarkerfinder.preprocessing.fitting import is_targeted_panel
 from aimarkerfinder.preprocessing.preprocessor import Preprocessor
@@ -73,39 +74,51 @@ def is_dilution_certain(training_set: TrainingSet, layer: Preprocessor) -> bool:
         if detect_count_log_base(training_set.get_raw_values(columns)):
             return True
     feature_count = len(layer.feature_ids)
-    return not (is_targeted_panel(feature_count, "other") or layer.common_factor.resembles_true_change(feature_count))
+    if is_targeted_panel(feature_count, "other") or layer.common_factor.resembles_true_change(feature_count):
+        return False
+    return feature_count > MAX_PANEL_FEATURES or not _creates_markers(training_set, layer)
 
 
 def depends_on_dilution(training_set: TrainingSet, layer: Preprocessor) -> bool:
     """Return whether a targeted `layer` that was not normalized has a signal only through its common factor."""
-    from aimarkerfinder.selection.signal import detect_signal
-
-    factor, settings = training_set.uncorrected_factors[layer.layer].factor, training_set.settings
+    factor = training_set.uncorrected_factors[layer.layer].factor
     if not factor.is_associated or not is_targeted_panel(len(layer.feature_ids), layer.data_kind):
         return False
-    has_signal = (
-        detect_signal(data, settings).allows_panel(settings.select.significance)
-        for data in _scale_both_ways(training_set, layer, layer.feature_ids)
-    )
-    return next(has_signal) and not next(has_signal)
+    measured, normalized = _scale_both_ways(training_set, layer, layer.feature_ids)
+    return _has_signal(training_set, measured) and not _has_signal(training_set, normalized)
+
+
+def _creates_markers(training_set: TrainingSet, layer: Preprocessor) -> bool:
+    """Return whether `layer` has a signal after PQN, other than from features that are significant as measured too."""
+    both = _scale_both_ways(training_set, layer, layer.feature_ids)
+    p_values = (_compute_p_values(data, training_set.settings.augment.pairing == "within") for data in both)
+    is_before, is_after = (values <= MAX_MARKER_P_VALUE / len(values) for values in p_values)
+    return not (is_after.any() and is_before[is_after].all()) and _has_signal(training_set, both[1])
+
+
+def _has_signal(training_set: TrainingSet, data: ScaledData) -> bool:
+    from aimarkerfinder.selection.signal import detect_signal
+
+    return detect_signal(data, training_set.settings).allows_panel(training_set.settings.select.significance)
 
 
 def _scale_both_ways(training_set: TrainingSet, layer: Preprocessor, feature_ids: list[str]) -> list[ScaledData]:
     """Scale `feature_ids` as measured and after PQN, for the samples that have `layer`."""
-    uncorrected, settings = training_set.uncorrected_factors[layer.layer], training_set.settings.augment
-    present = training_set.dataset.take_samples(np.flatnonzero(layer.find_present_samples(training_set.dataset)))
-    columns = present.get_columns(feature_ids)
-    measured, is_logged = present.take_features(columns), training_set.scaler.is_logged[columns]
-    factors = uncorrected.size_factors[:, None]
-    normalized = measured.values - factors if uncorrected.is_additive else measured.values / factors
+    settings, rows = training_set.settings.augment, np.flatnonzero(layer.find_present_samples(training_set.dataset))
+    columns = (present := training_set.dataset.take_samples(rows)).get_columns(feature_ids)
+    dataset, is_logged = present.take_features(columns), training_set.scaler.is_logged[columns]
+    measured, normalized = training_set.get_raw_values(columns)[rows], dataset.values
+    if uncorrected := training_set.uncorrected_factors.get(layer.layer):
+        factors = uncorrected.size_factors[:, None]
+        normalized = measured - factors if uncorrected.is_additive else measured / factors
     return [
         ScaledData.from_dataset(
-            replace(measured, values=values).share_structure(present),
+            replace(dataset, values=values).share_structure(present),
             fit_scaler(values, is_logged, present.get_outcome().scores, settings),
             settings.fill == "auto",
             settings.clip,
         )
-        for values in (measured.values, normalized)
+        for values in (measured, normalized)
     ]
 
 

@@ -49,6 +49,11 @@ def test_the_control_is_never_the_class_to_detect(positive, negative, is_guessed
     assert choose_positive_class(outcome, "") == (positive, is_guessed)
 
 
+@pytest.mark.parametrize("state", ["ambulatory", "Pregnant", "dominant", "verbal"])
+def test_the_negation_of_an_unknown_state_is_only_a_guess(state):
+    assert choose_positive_class(CategoricalOutcome([state, f"non-{state}"] * 3), "") == (state, True)
+
+
 def test_without_a_control_the_rarer_class_is_guessed():
     assert choose_positive_class(CategoricalOutcome(["a", "b", "b"]), "") == ("a", True)
 

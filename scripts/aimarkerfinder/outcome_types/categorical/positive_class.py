@@ -28,7 +28,13 @@ FAVOURABLE_STATES = (
 NEGATED_FAVOURABLE_STATE = re.compile(
     rf"(?<![a-z])((non|not?|un|pre|ab|dys|mal|sub|without)[\W_]*|a|in|im|ir)({FAVOURABLE_STATES})(?![a-z])"
 )
-# These affixes state that the condition which another class names is absent.
+# Conditions, whose negation is the control. That of any other state, such as non-ambulatory, may be either class.
+CONDITION_PATTERN = re.compile(
+    r"\w*(itis|osis|omas?|[ae]mi[ac]|path[yi]c?|cancer\w*|tumou?r\w*|diabet\w*|infect\w*|smok\w*|respon[ds]\w*)"
+    r"|cases?|disease\w*|obese|malignan\w*|metasta\w*|relaps\w*|recurr\w*|progress\w*|severe|sep[st]i[sc]|allerg\w*"
+    r"|asthma\w*|hypertensi\w*|exposed|carriers?|events?|treated|affected|symptomatic"
+)
+# These affixes state that what another class names is absent.
 ABSENCE_PREFIXES, ABSENCE_SUFFIXES = ("non", "no", "not", "without"), ("free", "neg", "negative", "absent")
 # These negate a condition (asymptomatic) as often as a favourable state (unfit), so that they settle nothing.
 AMBIGUOUS_PREFIXES = ("un", "in", "a", "an", "pre")
@@ -76,7 +82,12 @@ def score_as_control(name: str, names: list[str]) -> int:
     if NEGATED_FAVOURABLE_STATE.search(words):
         return -1
     key, other_keys = _remove_separators(name), {_remove_separators(other) for other in names if other != name}
-    stems = {*map(key.removeprefix, ABSENCE_PREFIXES), *map(key.removesuffix, ABSENCE_SUFFIXES)} - {key}
+    negated = set(map(key.removeprefix, ABSENCE_PREFIXES)) & other_keys - {key}
+    # An abbreviation such as AD or T2D names a condition.
+    abbreviations = {_remove_separators(other) for other in names if other.isupper() and len(other) <= 5}
+    if negated & abbreviations or any(map(CONDITION_PATTERN.fullmatch, negated)):
+        return len(CONTROL_PATTERNS) + 1
+    stems = set(map(key.removesuffix, ABSENCE_SUFFIXES)) - {key}
     if stems & other_keys or (name.endswith(("-", "−")) and f"{name[:-1]}+" in names):
         return len(CONTROL_PATTERNS) + 1
     if (key, other_keys) in (("0", {"1"}), ("no", {"yes"}), ("false", {"true"}), ("negative", {"positive"})):
