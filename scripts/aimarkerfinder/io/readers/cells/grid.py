@@ -109,16 +109,16 @@ def parse_rows(rows: Iterable[Row], width: int, text_columns: Collection[int], d
         if is_small := not lines or (len(lines) + len(batch)) * width <= MIN_BULK_CELL_COUNT:
             block = parser.parse_cells(texts).reshape(-1, width)
         else:
-            from aimarkerfinder.io.readers.cells import bulk
+            from aimarkerfinder.io.readers.cells.bulk import Cells
 
-            strings, is_word = bulk.split_cells(texts), np.tile(block[-1] == TEXT, len(batch))
-            block = bulk.parse_cells(strings, parser, is_word, is_integer_valued(block[-1])).reshape(-1, width)
+            buffer, is_word = Cells.from_rows(texts), np.tile(block[-1] == TEXT, len(batch))
+            block = buffer.parse_numbers(parser, is_word, is_integer_valued(block[-1])).reshape(-1, width)
         # A column of words stays held, as a later block may have only `None` in it. A row of classes makes none.
-        is_text = block == TEXT
-        is_held |= is_text[2 * np.count_nonzero(is_text, axis=1) <= width].any(axis=0)
-        columns = np.flatnonzero(is_small | is_held | is_text.any(axis=0))
+        text_rows, text_cells = np.divmod(np.flatnonzero(block == TEXT), width)
+        is_held[text_cells[2 * np.bincount(text_rows)[text_rows] <= width]] = True
+        columns = np.flatnonzero(is_small | is_held | np.bincount(text_cells, minlength=width))
         indices = (width * np.arange(len(batch))[:, None] + columns).ravel()
-        cells = "\t".join(texts).split("\t") if is_small else bulk.take_cells(strings, indices).to_pylist()
+        cells = "\t".join(texts).split("\t") if is_small else buffer.take_strings(indices).to_pylist()
         blocks.append((dict(zip(columns.tolist(), itertools.count())), cells))
         lines += numbers
         check_limits(rows=len(lines), cells=len(lines) * width)
@@ -150,4 +150,5 @@ def parse_frame(frame: Frame, text_columns: Collection[int], decimal: str | None
 
 
 def _count_cells(values: Float64Array) -> IntArray:
-    return np.stack([np.isfinite(values), values == TEXT]).sum(axis=1, dtype=np.int32)
+    flags = np.stack([np.isfinite(values), values == TEXT]).view(np.uint8)
+    return flags.sum(axis=1, dtype=np.min_scalar_type(len(values)))

@@ -8,7 +8,7 @@ import numpy as np
 from aimarkerfinder.data.dataset import choose_dtype
 from aimarkerfinder.data.structure import factorize
 from aimarkerfinder.exceptions import InputError, mark_option
-from aimarkerfinder.io.readers.cells.bulk import Columns, Encoded, parse_cells
+from aimarkerfinder.io.readers.cells.bulk import Columns, Encoded
 from aimarkerfinder.io.readers.cells.limits import check_limits, check_table_size
 from aimarkerfinder.io.readers.cells.numbers import TEXT, NumberParser
 from aimarkerfinder.io.readers.formats.base import PLAIN, Fields
@@ -58,9 +58,9 @@ def read_long_table(table: Table, keys: tuple[int, int, int], request: Request) 
     if not len((columns := Columns(table.rows, len(header))).lines):
         raise InputError("there are no rows below the header. Export the table again.")
     encoded = list(filter(None, map(columns.encode_column, (*keys[:2], *find_matches(found.qualifiers, header)))))
-    cells = columns.read_column(keys[2])
+    cells = columns.read_cells(keys[2])
     parser = NumberParser(map(str, cells[: len(table.first_rows)].to_pylist()), request.options.decimal)
-    numbers = np.concatenate([parse_cells(chunk, parser, np.zeros(len(chunk), bool)) for chunk in cells.chunks])
+    numbers = columns.parse_column(keys[2], parser)
     if not (rows := np.flatnonzero(is_data := _mark_data_rows(table, keys, encoded, numbers))).size:
         raise InputError("no row has both a sample and a feature. Export the table again.")
     log.leave_out("lines of text", map(str, columns.lines[~is_data][:1000]))
