@@ -11,6 +11,7 @@ from aimarkerfinder.design.hints import BATCH_LABEL_PATTERN, DATE_PATTERN, are_a
 MIN_LITERAL_MEAN_SIZE, MIN_MEAN_SIZE = 2, 3
 # The minimum mean number of subjects per group in a column of codes without a hint.
 MIN_DOUBTFUL_MEAN_SIZE = 6
+UNKNOWN_BATCH = "unknown"
 
 
 def find_batches(evidence: Evidence, technical_headings: Collection[str]) -> list[Grouping]:
@@ -26,18 +27,16 @@ def find_batches(evidence: Evidence, technical_headings: Collection[str]) -> lis
         is_large = is_literal or grouping.group_count * MIN_MEAN_SIZE <= len(combined)
         if is_large and (is_headed or _has_technical_labels(grouping)):
             z_score = evidence.similarity.measure_groups(grouping.indices).z_score
-            ranks |= (
-                {grouping: (is_headed and is_literal, is_headed, z_score)}
-                if is_headed or z_score >= MIN_Z_SCORE
-                else {}
-            )
+            if is_headed or z_score >= MIN_Z_SCORE:
+                ranks[grouping] = is_headed and is_literal, is_headed, z_score
     for grouping in sorted(ranks, key=ranks.__getitem__, reverse=True):
         refined = combine_groups(combined, grouping.indices)
         if not batches or (
             combined.max() < refined.max() < len(refined) / MIN_MEAN_SIZE
             and evidence.similarity.adjust_for(combined).measure_groups(refined).z_score >= MIN_Z_SCORE
         ):
-            batches, combined = [*batches, evidence.accept("batch", grouping, grouping.summary)], refined
+            batches.append(evidence.accept("batch", grouping, grouping.summary))
+            combined = refined
     return batches
 
 
@@ -73,8 +72,8 @@ def find_doubtful_batch(evidence: Evidence, known: Grouping | None) -> list[Grou
 
 def combine_batches(parts: list[Grouping]) -> Grouping | None:
     """Return the grouping by all `parts`, under the first one's heading."""
-    rows = zip(*(part.labels for part in parts), strict=True)
-    return Grouping([" / ".join(c or "unknown" for c in cells) for cells in rows], parts[0].heading) if parts else None
+    rows = zip(*([label or UNKNOWN_BATCH for label in part.labels] for part in parts), strict=True)
+    return Grouping(list(map(" / ".join, rows)), parts[0].heading) if parts else None
 
 
 def _has_technical_labels(grouping: Grouping) -> bool:

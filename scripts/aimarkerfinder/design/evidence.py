@@ -1,6 +1,7 @@
 """What the searches for subjects, batches and run order share: the candidates, the profiles, and the three verdicts."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -23,26 +24,20 @@ MIN_MEDIAN_R2 = 0.025
 MIN_ASSOCIATION_Z_SCORE = 2.0
 
 
+@dataclass(eq=False)
 class Evidence:
     """The state of one inference: the `columns` without a role, and the index of each sample's subject and batch."""
 
-    def __init__(
-        self,
-        dataset: Dataset,
-        names: list[str],
-        columns: Mapping[str, list[str]],
-        settings: Mapping[str, str | None],
-        log: DecisionLog,
-    ) -> None:
-        self.dataset, self.outcome, self.names, self.settings, self.log = (
-            dataset,
-            dataset.get_outcome(),
-            names,
-            settings,
-            log,
-        )
-        self.columns = {heading: Grouping(cells, heading) for heading, cells in columns.items()}
-        self.subjects, self.batches = np.arange(len(names)), np.zeros(len(names), dtype=np.int64)
+    dataset: Dataset
+    names: list[str]
+    columns: dict[str, Grouping]
+    settings: Mapping[str, str | None]
+    log: DecisionLog
+
+    def __post_init__(self) -> None:
+        """Start with independent samples in one batch."""
+        self.outcome = self.dataset.get_outcome()
+        self.subjects, self.batches = np.arange(len(self.names)), np.zeros(len(self.names), dtype=np.int64)
 
     @cached_property
     def similarity(self) -> SampleSimilarity:

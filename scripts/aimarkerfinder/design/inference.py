@@ -62,7 +62,8 @@ def infer_design(
         The sample names without directories and file extensions, and the columns that are known to be technical.
     """
     settings = {"subject": subject_column, "batch": batch_column, "order": order_column}
-    evidence = Evidence(dataset, names or dataset.sample_ids, columns, settings, log)
+    groupings = {heading: Grouping(cells, heading) for heading, cells in columns.items()}
+    evidence = Evidence(dataset, names or dataset.sample_ids, groupings, settings, log)
     found = {role: _take_named_column(evidence, role) for role in settings}
     searched_roles = [role for role, setting in settings.items() if not found[role] and setting != NO_COLUMN]
     if "subject" in searched_roles:

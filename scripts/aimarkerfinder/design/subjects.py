@@ -53,10 +53,12 @@ def merge_replicates(evidence: Evidence, subjects: Grouping | None) -> Grouping 
         known = subjects.indices if subjects else evidence.subjects
         effects = {grouping: evidence.similarity.measure_groups(grouping.indices, known) for grouping in candidates}
         certain = [grouping for grouping, effect in effects.items() if _is_certain(grouping, effect)]
-        strong = [g for g, (r, z_score) in effects.items() if z_score >= MIN_Z_SCORE and r >= MIN_FEW_GROUP_CORRELATION]
-        if not (
-            choices := certain or [g for g in strong if not is_merged and is_nested(g.indices, evidence.outcome.levels)]
-        ):
+        doubtful = (
+            grouping
+            for grouping, (correlation, z_score) in effects.items()
+            if z_score >= MIN_Z_SCORE and correlation >= MIN_FEW_GROUP_CORRELATION and not is_merged
+        )
+        if not (choices := certain or [item for item in doubtful if is_nested(item.indices, evidence.outcome.levels)]):
             break
         grouping = max(choices, key=lambda choice: effects[choice].z_score)
         candidates = [other for other in certain if other is not grouping]

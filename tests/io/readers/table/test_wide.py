@@ -89,6 +89,17 @@ def test_the_feature_ids_need_not_be_in_the_first_column(tmp_path):
     assert_matches_study(load_dataset(tmp_path, [[*row[1:], row[0]] for row in TABLE], SHEET)[0], STUDY)
 
 
+@pytest.mark.parametrize("builder", builders.PLAIN_BUILDERS[:2])
+def test_the_sample_ids_may_be_in_the_last_column(tmp_path, builder):
+    table, sheet = builder(study := make_study(8, 30))
+    assert_matches_study(load_dataset(tmp_path, [[*row[1:], row[0]] for row in table], sheet)[0], study)
+
+
+def test_rs_short_header_may_have_a_trailing_separator(tmp_path):
+    table, sheet = ([[*row, ""] for row in rows] for rows in builders.build_r_short_header(STUDY))
+    assert_matches_study(load_dataset(tmp_path, table, sheet)[0], STUDY)
+
+
 @pytest.mark.parametrize("builder", builders.PLAIN_BUILDERS[:3])
 def test_numeric_classes_and_sample_ids_stay_as_typed(tmp_path, builder):
     study = STUDY._replace(sample_ids=[f"00{row}" for row in range(8)], classes=["0", "1"] * 4)

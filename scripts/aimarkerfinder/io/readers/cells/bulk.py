@@ -84,7 +84,8 @@ class Columns:
     def read_cells(self, column: int) -> pa.ChunkedArray:
         """Return the cells of `column`: strings, or a typed table's numbers."""
         if self._frame is None:
-            return pa.chunked_array(b.take_strings(np.arange(column, len(b.bounds), self._width)) for b in self._blocks)
+            chunks = (block.take_strings(np.arange(column, len(block.bounds), self._width)) for block in self._blocks)
+            return pa.chunked_array(chunks)
         cells = self._frame.read_columns(slice(column, column + 1)).iloc[:, 0]
         return pa.table({"": cells if cells.dtype.kind in "fiu" else cells.astype("str")})[0]
 

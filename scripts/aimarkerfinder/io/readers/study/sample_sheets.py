@@ -31,7 +31,8 @@ def correct_swap(
     tables: Sequence[TableSource], options: ReaderOptions, features: Collection[str], log: DecisionLog
 ) -> tuple[Sequence[TableSource], ReaderOptions]:
     """Exchange the table and the sample sheet if the first has the outcome and the second the measurements."""
-    sizes = [s.stat().st_size if isinstance(s, Path) else prod(s.shape) for s in (*tables, *options.sheet_paths)]
+    sources = *tables, *options.sheet_paths
+    sizes = [source.stat().st_size if isinstance(source, Path) else prod(source.shape) for source in sources]
     if len(tables) != 1 or len(sizes) != 2 or sizes[0] >= min(sizes[1], MAX_SWAPPED_SIZE):
         return tables, options
     try:
@@ -42,10 +43,8 @@ def correct_swap(
         matrix = read_matrix(options.sheet_paths[0], request)[0]
     except InputError:
         return tables, options
-    number_count, headings = (
-        sum(np.isfinite(parse_numbers(c)).sum() for c in sheet.columns[1:]),
-        [*matrix.sample_fields],
-    )
+    number_count = sum(np.isfinite(parse_numbers(cells)).sum() for cells in sheet.columns[1:])
+    headings = [*matrix.sample_fields]
     is_clinical = number_count and len(matrix.feature_ids) < MIN_FEATURES_PER_FIELD * (1 + len(headings))
     has_roles = find_headings((*options.role_columns, *options.include), headings) or _has_outcome(headings, options)
     if is_clinical or has_roles or matrix.values.size <= number_count:

@@ -122,10 +122,8 @@ def find_best_join(sheets: Sequence[Sheet], names: Sequence[str], heading: str |
     """Join on the column, by default any, that matches the most `names`. Return None if none matches any."""
     keys, candidates, scored = list(dict.fromkeys(filter(None, names))) if sheets else [], [], []
     for sheet, column in _list_name_columns(sheets, keys, heading):
-        distinct, count = (
-            list(dict.fromkeys(filter(None, sheet.columns[column]))),
-            min(len(keys), len(sheet.columns[0])),
-        )
+        distinct = list(dict.fromkeys(filter(None, sheet.columns[column])))
+        count = min(len(keys), len(sheet.columns[0]))
         if 2 * len(distinct) >= count:
             candidates.append((len(set(keys) & set(distinct)) > MIN_EXACT_PROPORTION * count, sheet, column, distinct))
     for _, sheet, column, distinct in [entry for entry in candidates if entry[0]] or candidates:

@@ -24,7 +24,7 @@ from aimarkerfinder.utils.arrays import IntArray
 from aimarkerfinder.utils.formatting import format_names
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Source:
     """What the files hold, before any sample or feature is left out.
 
@@ -151,10 +151,18 @@ def read_source(
     if all(patients := [parse_barcode(name)[0] for name in sample_ids]) and len(set(patients)) < len(patients):
         fields.setdefault("patient", patients)
     paths = [summarize_sources(tables)] * bool(table_fields or not joins) + [join.sheet.source for join in joins]
-    names, layers = [table.name for table in tables], [layer for layer in layers if layer.feature_ids]
-    join = next(iter(joins), None)
     return Source(
-        ", ".join(paths), names, sample_ids, layers, fields, numeric_fields, conflicts, join, others, options, log
+        field_source=", ".join(paths),
+        table_names=[table.name for table in tables],
+        sample_ids=sample_ids,
+        layers=[layer for layer in layers if layer.feature_ids],
+        fields=fields,
+        numeric_fields=numeric_fields,
+        conflicts=conflicts,
+        join=next(iter(joins), None),
+        other_sheets=others,
+        options=options,
+        log=log,
     )
 
 
@@ -163,8 +171,10 @@ def _merge_fields(layers: Sequence[Layer], sample_ids: list[str]) -> tuple[Field
     fields, conflicts = dict[str, list[str]](), dict[str, str]()
     for layer in layers:
         for heading, cells in take_rows(layer.matrix.sample_fields, layer.rows).items():
-            triples = list(zip(sample_ids, fields.setdefault(heading, cells), cells, strict=True))
-            if names := [name for name, a, b in triples if a != b and a and b and fold_case(a) != fold_case(b)]:
+            if fields.setdefault(heading, cells) == cells:
+                continue
+            triples = list(zip(sample_ids, fields[heading], cells, strict=True))
+            if names := [name for name, old, new in triples if old and new and fold_case(old) != fold_case(new)]:
                 remedy = "Correct it, or give samples that differ their own names."
                 conflicts[heading] = f"the tables disagree on '{heading}' for {format_names(names)}. {remedy}"
                 fields[layer.name + LAYER_SEPARATOR + heading] = cells

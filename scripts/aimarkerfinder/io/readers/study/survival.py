@@ -103,10 +103,8 @@ def convert_times(
     source: Source, columns: dict[str, str], outcome: SurvivalOutcome, model: Provenance
 ) -> SurvivalOutcome:
     """Return the `outcome` of new samples in the time unit of the training table, which `model` describes."""
-    unit, model_unit = (
-        get_time_unit(columns, source.options.time_unit),
-        get_time_unit(model.role_columns, model.time_unit),
-    )
+    unit = get_time_unit(columns, source.options.time_unit)
+    model_unit = get_time_unit(model.role_columns, model.time_unit)
     if source.options.time_unit == MODEL_TIME_UNIT or not outcome.is_known.any():
         return outcome
     if unit and model_unit:
@@ -156,10 +154,8 @@ def _read_times(source: Source, columns: dict[str, str], cells: list[str], rows:
     start_cells = read_labels(source, start_heading, rows)
     if SERIAL_DATE_PATTERN.fullmatch(first_cell):
         return read_numbers(source, heading, cells, rows) - read_numbers(source, start_heading, start_cells, rows)
-    all_cells, orders = (
-        [*cells, *start_cells],
-        [source.options.date_order] if source.options.date_order else DATE_ORDERS,
-    )
+    all_cells = [*cells, *start_cells]
+    orders = [source.options.date_order] if source.options.date_order else DATE_ORDERS
     readings = [np.array([_parse_date(cell, order) for cell in all_cells]) for order in orders]
     days = min(readings, key=lambda days: np.isnan(days).sum())
     if invalid := [index for index in np.flatnonzero(np.isnan(days)) if all_cells[index]]:

@@ -28,10 +28,8 @@ def read_tables(
     log: DecisionLog,
 ) -> tuple[list[Table], list[Sheet]]:
     """Return the tables, and their workbooks' other worksheets. A model's `features` must be read as features."""
-    known_samples, names = (
-        set[str]().union(*(sheet.normalized_names for sheet in sheets)),
-        _name_tables(sources, options),
-    )
+    known_samples = set[str]().union(*(sheet.normalized_names for sheet in sheets))
+    names = _name_tables(sources, options)
     features, kept_names = _add_unprefixed_names(features), _add_unprefixed_names(list_possible_names(options.keep))
     request = Request(options, known_samples, features, set(map(clean_text, features | kept_names)), log)
     labels = [str(source) if isinstance(source, Path) else name for source, name in zip(sources, names, strict=True)]
@@ -49,10 +47,8 @@ def read_tables(
         matrices = [replace(matrix, is_single_sample=False) for matrix in matrices]
     tables, option = list[Table](), mark_option("table")
     for name, label, matrix in zip(names, labels, harmonize_matrices(matrices, request), strict=True):
-        is_file_listed, listed_count = (
-            request.is_known_sample(name),
-            sum(map(request.is_known_sample, matrix.sample_ids)),
-        )
+        is_file_listed = request.is_known_sample(name)
+        listed_count = sum(map(request.is_known_sample, matrix.sample_ids))
         # The file's name is the sample's, unless the sheet has only the values' heading, or there is one file.
         if matrix.is_single_sample and (is_file_listed or not matrix.sample_ids[0] or (names[1:] and not listed_count)):
             matrix = replace(matrix, sample_ids=strip_decorations([name]))

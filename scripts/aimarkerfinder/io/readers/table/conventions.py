@@ -11,8 +11,9 @@ from aimarkerfinder.io.readers.table.matrix import Matrix, Request
 from aimarkerfinder.utils.arrays import Float64Array
 
 MAX_INSPECTED_VALUE_COUNT, MAX_INSPECTED_LENGTH, MAX_LOGGED_VALUE = 200_000, 100, 64
-# A zero stands for a missing value if its feature's mean is above the first two. Most zeros must.
-MIN_LOGGED_MEAN, MIN_STANDARD_DEVIATIONS, MIN_OUTLYING_ZERO_PROPORTION = 3, 4, 0.8
+# A zero is outlying if its feature's mean is above both of these.
+MIN_LOGGED_MEAN, MIN_STANDARD_DEVIATIONS = 3, 4
+MIN_OUTLYING_ZERO_PROPORTION = 0.8
 
 
 def apply_conventions(matrix: Matrix, delimiter: str, request: Request) -> Format:

@@ -59,7 +59,8 @@ def move_descriptors(matrix: Matrix, has_features_in_rows: bool, request: Reques
         kinds, doubts = _find_descriptors(matrix, has_features_in_rows, request)
     covariates = split_names(options.covariates, {*names, *fields}) if options.covariates else []
     roles = set(replace(options, covariates=covariates).role_columns) - {NO_COLUMN, *request.kept_names}
-    kinds.update(dict.fromkeys(find_headings((r for r in roles if find_heading(r, [*fields]) is None), names), "role"))
+    roles = {name for name in roles if find_heading(name, list(fields)) is None}
+    kinds.update(dict.fromkeys(find_headings(roles, names), "role"))
     for column in sorted(kinds):
         add_field(fields, names[column], [_get_field_cell(matrix, row, column) for row in range(len(matrix.values))])
     if descriptors := [names[column] for column in sorted(kinds) if kinds[column] != "role"]:

@@ -28,19 +28,16 @@ def find_long_columns(table: Table, request: Request) -> tuple[int, int, int] | 
     if found.shape == "long":
         if options.feature_column:
             require_column(options.feature_column, header, "feature_column")
-        samples, features = (
-            samples or find_matches(found.sample_ids, header),
-            features or find_matches(found.feature_ids, header),
-        )
+        samples = samples or find_matches(found.sample_ids, header)
+        features = features or find_matches(found.feature_ids, header)
         return samples[0], features[0], find_matches(found.values, header)[0]
     if found is not PLAIN or options.samples_in or not 3 <= len(header) <= MAX_COLUMN_COUNT:
         return None
     if len(rows := [cells for _, text in table.first_rows if len(cells := text.split("\t")) >= len(header)]) < 2:
         return None
     columns = [[cells[column].strip() for cells in rows] for column in range(len(header))]
-    numbers = list(
-        map(NumberParser((c for cells in columns for c in cells[:50]), options.decimal).parse_cells, columns)
-    )
+    parser = NumberParser([cell for cells in columns for cell in cells[:50]], options.decimal)
+    numbers = list(map(parser.parse_cells, columns))
     numeric = [column for column, values in enumerate(numbers) if np.isfinite(values).sum() > np.isinf(values).sum()]
     fractional = [column for column in numeric if not is_integer_valued(numbers[column])]
     class_columns = find_matches(headings.CLASS_PATTERN, header)

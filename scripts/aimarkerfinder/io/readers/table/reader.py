@@ -33,10 +33,8 @@ from aimarkerfinder.utils.formatting import format_names
 
 # A worksheet is the table if it has this many times the numbers of any other.
 MIN_NUMBER_COUNT_RATIO = 4
-SUMMARY_REASON, FLAG_REASON = (
-    "totals, means and other summaries",
-    "features flagged as contaminants, decoys or controls",
-)
+SUMMARY_REASON = "totals, means and other summaries"
+FLAG_REASON = "features flagged as contaminants, decoys or controls"
 # Rows that count what a program could not assign to any feature. This pattern is case-sensitive.
 UNASSIGNED_PATTERN = re.compile(
     r"(READS_)?UN(MAPPED|CLASSIFIED|INTEGRATED|GROUPED)(\|.*)?|N_(unmapped|multimapping|noFeature|ambiguous)"
@@ -70,11 +68,9 @@ def read_matrix(source: TableSource, request: Request) -> tuple[Matrix, dict[str
 
 def harmonize_matrices(matrices: Sequence[Matrix], request: Request) -> list[Matrix]:
     """Choose one quantity, such as STAR's strand, and one taxonomic rank for all files."""
-    options, log, all_ranks = (
-        request.options,
-        request.log,
-        [matrix.format.get_ranks(matrix.feature_ids) for matrix in matrices],
-    )
+    options = request.options
+    log = request.log
+    all_ranks = [matrix.format.get_ranks(matrix.feature_ids) for matrix in matrices]
     present, harmonized, dropped = set[str]().union(*all_ranks), list[Matrix](), dict[str, None]()
     if options.rank and options.rank not in present:
         remedy = f"Choose another, or none ({mark_option('rank')})."
@@ -102,7 +98,7 @@ def _choose_worksheet(worksheets: dict[str, Worksheet], requested_name: str | No
         name, evidence = find_worksheet(requested_name, names, "worksheet"), "as requested"
     elif len(names) == 1:
         return names[0]
-    elif preferred := find_matches([p for entry in collect_entries("FORMATS") for p in entry.worksheets], names):
+    elif preferred := find_matches([key for entry in collect_entries("FORMATS") for key in entry.worksheets], names):
         name, evidence = names[preferred[0]], "the program keeps its values there"
     else:
         parse = NumberParser([]).parse_cells

@@ -43,7 +43,8 @@ def read_samples_in_columns(table: Table, grid: Grid, request: Request) -> Matri
         labels = found.name_features(header, grid, id_column)
     # If a format composed the ids, their column is an annotation too.
     has_own_ids = any(map(str.__eq__, labels, id_cells)) or not labels
-    others = _choose_annotations(table, grid, [c for c in others if c != id_column or not has_own_ids], names)
+    others = [column for column in others if column != id_column or not has_own_ids]
+    annotations = {column: header[column] for column in _choose_annotations(table, grid, others, names)}
 
     # A program that decorates its headings writes no rows of classes, and may fill a feature's row with words.
     role_rows = find_headings(request.options.role_columns, grid.first_column[:MAX_FIELD_ROW_COUNT])
@@ -53,7 +54,7 @@ def read_samples_in_columns(table: Table, grid: Grid, request: Request) -> Matri
     log.leave_out("lines with neither a name nor values", (str(grid.lines[row]) for row in empty_rows))
     rows = list_others(len(labels), [*field_rows, *empty_rows, *find_remarks(grid, request)])
     features = {row: labels[row] or _name_unlabelled_row(grid, row) for row in rows}
-    matrix = build_matrix(table, grid, 1, (features, names), (fields, {c: header[c] for c in others}), log)
+    matrix = build_matrix(table, grid, 1, (features, names), (fields, annotations), log)
     return replace(
         matrix,
         sample_fields=matrix.sample_fields | heading_fields,
@@ -95,13 +96,12 @@ def _find_id_column(table: Table, grid: Grid, request: Request) -> int:
 def _find_sample_columns(table: Table, grid: Grid, id_column: int, request: Request) -> tuple[Labels, Fields]:
     """Return the sample ids by column, and the fields that the headings hold besides."""
     header, found = table.header, table.format
-    excluded = {
-        c for c in _find_annotation_columns(table, grid, id_column, request) if header[c] not in request.kept_names
-    }
+    excluded = _find_annotation_columns(table, grid, id_column, request)
+    excluded = {column for column in excluded if header[column] not in request.kept_names}
     names = {column: header[column] for column in list_others(len(header), {id_column, *excluded})}
     if blocks := [block for pattern in found.values if (block := _match_headings(names, pattern))[0]]:
         # A program writes zeros for a quantity that it was not asked to compute.
-        return next((block for block in blocks if any((grid.values[:, c] > 0).any() for c in block[0])), blocks[0])
+        return next((block for block in blocks if (grid.values[:, [*block[0]]] > 0).any()), blocks[0])
     if not (texts := list(names.values())):
         raise InputError("no column holds measurements. Give a numeric column per sample, and a row per feature.")
     if len(names) == 1 and not request.is_known_sample(texts[0]):
@@ -139,7 +139,7 @@ def _find_annotation_columns(table: Table, grid: Grid, id_column: int, request: 
         # An empty column among the samples is one of them, unless a sheet lists the samples.
         first_sample = min(set(np.flatnonzero(number_counts).tolist()) - columns - {id_column}, default=0)
         empty_columns = np.flatnonzero(text_counts + number_counts == 0).tolist() if grid.lines else []
-        columns.update(c for c in empty_columns if request.known_samples or c < first_sample or not header[c])
+        columns.update(i for i in empty_columns if request.known_samples or i < first_sample or not header[i])
     columns = {column for column in columns if not request.is_known_sample(header[column])}
     return columns.union(range(table.leading_count), table.format.find_annotation_columns(header, table.above, grid))
 
@@ -159,4 +159,5 @@ def _choose_annotations(table: Table, grid: Grid, columns: list[int], names: Lab
     flags = find_matches([heading for heading, _ in table.format.flagged_features], header)
     # Scores for each run would displace the gene names that follow them.
     first_columns = {*columns[: MAX_ANNOTATION_COUNT // 2], *flags}
-    return sorted(sorted(columns, key=lambda c: (c not in first_columns, not text_counts[c]))[:MAX_ANNOTATION_COUNT])
+    ranked = sorted(columns, key=lambda column: (column not in first_columns, not text_counts[column]))
+    return sorted(ranked[:MAX_ANNOTATION_COUNT])

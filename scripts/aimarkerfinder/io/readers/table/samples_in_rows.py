@@ -38,7 +38,7 @@ def read_samples_in_rows(table: Table, grid: Grid, request: Request) -> Matrix:
         log.decide("sample names", describe_column(header[id_column]), setting="sample_column")
     stack = [header, *map(split_row, table.above[::-1] if is_program else ())]
     headings = {
-        column: next((cells[column] for cells in stack if cells[column:][:1] > [""]), f"column {column + 1}")
+        column: next((cells[column] for cells in stack if any(cells[column : column + 1])), f"column {column + 1}")
         for column in sorted(fields - ignored)
     }
     features = {
