@@ -7,7 +7,7 @@ import table_builders as builders
 from table_builders import assert_matches_study, load_dataset, load_matrix, make_study
 
 from aimarkerfinder.exceptions import InputError
-from aimarkerfinder.io.readers.cells import bulk
+from aimarkerfinder.io.readers.cells import columns
 from aimarkerfinder.io.readers.table import header
 
 STUDY = make_study()
@@ -17,7 +17,7 @@ TABLE = builders.build_long(STUDY)[0]
 @pytest.mark.parametrize("order", [["sample"], ["gene"], ["random"]])
 @pytest.mark.parametrize(("separator", "index"), [("\t", False), (",", True)])
 def test_a_table_of_many_batches_equals_its_pivot(tmp_path, monkeypatch, order, separator, index):
-    monkeypatch.setattr(bulk, "BLOCK_LENGTH", 37)
+    monkeypatch.setattr(columns, "BLOCK_LENGTH", 37)
     monkeypatch.setattr(header, "MAX_LOOKAHEAD_ROW_COUNT", 25)
     rng = np.random.default_rng(0)
     table = pd.MultiIndex.from_product([range(30), range(40)], names=["sample", "gene"]).to_frame(index=False)

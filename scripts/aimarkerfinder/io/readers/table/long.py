@@ -8,7 +8,7 @@ import numpy as np
 from aimarkerfinder.data.dataset import choose_dtype
 from aimarkerfinder.data.structure import factorize
 from aimarkerfinder.exceptions import InputError, mark_option
-from aimarkerfinder.io.readers.cells.bulk import Columns, Encoded
+from aimarkerfinder.io.readers.cells.columns import Columns, Encoded, read_columns
 from aimarkerfinder.io.readers.cells.limits import check_limits, check_table_size
 from aimarkerfinder.io.readers.cells.numbers import TEXT, NumberParser
 from aimarkerfinder.io.readers.formats.base import PLAIN, Fields
@@ -17,9 +17,6 @@ from aimarkerfinder.io.readers.names import find_headings
 from aimarkerfinder.io.readers.table.header import Table
 from aimarkerfinder.io.readers.table.matrix import Matrix, Request, add_field
 from aimarkerfinder.utils.arrays import BoolArray, Float64Array, IntArray
-
-# A column with more labels than this many for each sample and feature describes single measurements.
-MAX_LABELS_PER_KEY = 2
 
 
 @dataclass(frozen=True)
@@ -55,12 +52,14 @@ class Key:
 def read_long_table(table: Table, keys: tuple[int, int, int], request: Request) -> Matrix:
     """Pivot `table`, whose samples, features and values are in the columns `keys`."""
     header, found, log = table.header, table.format, request.log
-    if not len((columns := Columns(table.rows, len(header))).lines):
+    key_columns = [*keys[:2], *find_matches(found.qualifiers, header)]
+    first_cells = (cell for _, text in table.first_rows for cell in text.split("\t")[keys[2] : keys[2] + 1])
+    columns = read_columns(
+        table.rows, len(header), key_columns, keys[2], NumberParser(first_cells, request.options.decimal)
+    )
+    if not len(numbers := columns.numbers):
         raise InputError("there are no rows below the header. Export the table again.")
-    encoded = list(filter(None, map(columns.encode_column, (*keys[:2], *find_matches(found.qualifiers, header)))))
-    cells = columns.read_cells(keys[2])
-    parser = NumberParser(map(str, cells[: len(table.first_rows)].to_pylist()), request.options.decimal)
-    numbers = columns.parse_column(keys[2], parser)
+    encoded = [columns.encoded[column] for column in key_columns]
     if not (rows := np.flatnonzero(is_data := _mark_data_rows(table, keys, encoded, numbers))).size:
         raise InputError("no row has both a sample and a feature. Export the table again.")
     log.leave_out("lines of text", map(str, columns.lines[~is_data][:1000]))
@@ -73,9 +72,8 @@ def read_long_table(table: Table, keys: tuple[int, int, int], request: Request) 
     log.decide("feature names", f"column '{header[keys[1]]}'", setting="feature_column")
     log.decide("values", f"column '{header[keys[2]]}'")
     lines, numbers = columns.lines[rows], numbers[rows]
-    # The text is needed of the cells that are no numbers, and of the first ones, which show the decimal mark.
-    held = np.union1d(np.flatnonzero(numbers == TEXT), np.arange(min(len(rows), len(table.first_rows)))).tolist()
-    texts = {(samples.codes[i], features.codes[i]): (f"line {lines[i]}", str(cells[rows[i]]).strip()) for i in held}
+    held = np.flatnonzero(np.isin(rows, list(columns.texts))).tolist()
+    texts = {(samples.codes[i], features.codes[i]): (f"line {lines[i]}", columns.texts[rows[i]]) for i in held}
     is_summed = match_pattern(found.parts[0], header[keys[2]]) and find_matches(found.parts[1], header)
     is_checked = ~is_control[samples.codes] & ((numbers != 0) | (not found.zero_is_missing))
     return Matrix(
@@ -107,10 +105,10 @@ def _read_other_columns(
     table: Table, indices: list[int], columns: Columns, rows: IntArray, keys: tuple[Key, Key], request: Request
 ) -> tuple[Fields, Fields, BoolArray]:
     """Return the columns that are constant within each sample, those within each feature, and the control samples."""
-    header, (samples, features), by_sample = table.header, keys, dict[int, tuple[list[str], BoolArray]]()
+    header, samples, by_sample = table.header, keys[0], dict[int, tuple[list[str], BoolArray]]()
     fields, annotations = dict[str, list[str]](), dict[str, list[str]]()
     for column in indices:
-        if encoded := columns.encode_column(column, MAX_LABELS_PER_KEY * (len(samples.names) + len(features.names))):
+        if encoded := columns.encoded.get(column):
             by_sample[column], (cells, varies) = (key.summarize_column(encoded[0][rows], encoded[1]) for key in keys)
             if not varies.any():
                 add_field(annotations, header[column], cells)
