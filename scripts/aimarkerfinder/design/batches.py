@@ -47,7 +47,7 @@ def find_doubtful_batch(evidence: Evidence, known: Grouping | None) -> list[Grou
         groups, is_hinted = grouping.indices, _has_technical_labels(grouping) or grouping.hint == "possible batch"
         # Without a hint, plain numbers are scores or grades, and a part of the names is a study arm or a source.
         is_coded = grouping.heading and are_codes(grouping.levels) and parse_numeric_cells([*grouping.levels]) is None
-        is_coded = is_coded and grouping.group_count * MIN_DOUBTFUL_MEAN_SIZE <= subjects.max() + 1
+        is_coded = is_coded and grouping.group_count * MIN_DOUBTFUL_MEAN_SIZE <= int(subjects.max()) + 1
         # Codes that vary within a subject are visits, and those within one class are left to the search for subjects.
         has_one_outcome = is_nested(groups, evidence.outcome.levels)
         is_possible = is_hinted or (is_coded and is_nested(subjects, groups) and not has_one_outcome)

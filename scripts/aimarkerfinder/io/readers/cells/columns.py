@@ -75,7 +75,7 @@ def _merge_chunks(chunks: list[pa.Array]) -> Encoded:
     codes, labels = encode_cells(pa.chunked_array(chunk.dictionary for chunk in chunks))
     indices: dict[str, int] = {}
     texts = (clean_text(label or "") for label in labels.cast(pa.large_string()).to_pylist())
-    codes = np.array([indices.setdefault(text, len(indices)) for text in texts], np.int32)[codes]
+    recoded = np.array([indices.setdefault(text, len(indices)) for text in texts], np.int32)[codes]
     starts = itertools.accumulate((len(chunk.dictionary) for chunk in chunks), initial=0)
-    parts = (codes[start + np.from_dlpack(chunk.indices)] for start, chunk in zip(starts, chunks, strict=False))
+    parts = (recoded[start + np.from_dlpack(chunk.indices)] for start, chunk in zip(starts, chunks, strict=False))
     return np.concatenate(list(parts)), list(indices)

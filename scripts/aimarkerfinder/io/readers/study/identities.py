@@ -91,7 +91,9 @@ class FeatureMatcher:
                     matches[name] = self.indices[min(found)]
         return matches
 
-    def match_identities(self, markers: list[str], names: list[str], identities: dict[str, Identity]) -> dict[str, int]:
+    def match_identities(
+        self, markers: list[str], names: list[str], identities: Mapping[str, Identity]
+    ) -> dict[str, int]:
         """Match `names`, by their `identities` where there is one. An ambiguous one among `markers` is an error."""
         by_name = self.match_names(names)
         found = {name: self._match_marker(name, by_name.get(name), identities.get(name)) for name in markers}

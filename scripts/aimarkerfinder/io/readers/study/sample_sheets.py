@@ -99,9 +99,9 @@ def join_sheets(groups: list[list[Sheet]], sample_ids: list[str], options: Reade
         )
     joins = [best]
     for group, join in zip(groups, direct_joins, strict=True):
-        keys = () if join and join.match_count >= best.match_count else best.fields.values()
+        columns = [] if join and join.match_count >= best.match_count else list(best.fields.values())
         names = set[str]().union(*(sheet.normalized_names for sheet in group))
-        keys = [cells for cells in keys if len(names.intersection(map(normalize_sample_name, set(cells)))) > 2]
+        keys = [cells for cells in columns if len(names.intersection(map(normalize_sample_name, set(cells)))) > 2]
         if not (candidates := list(filter(None, [join, *(find_best_join(group, cells) for cells in keys)]))):
             raise InputError(
                 f"{group[0].source}: this sample sheet shares no names with the table or with {best.sheet.source}. It "

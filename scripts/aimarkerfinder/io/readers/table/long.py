@@ -73,7 +73,7 @@ def read_long_table(table: Table, keys: tuple[int, int, int], request: Request) 
     log.decide("values", f"column '{header[keys[2]]}'")
     lines, numbers = columns.lines[rows], numbers[rows]
     held = np.flatnonzero(np.isin(rows, list(columns.texts))).tolist()
-    texts = {(samples.codes[i], features.codes[i]): (f"line {lines[i]}", columns.texts[rows[i]]) for i in held}
+    texts = {(samples.codes[i], features.codes[i]): (f"line {lines[i]}", columns.texts[int(rows[i])]) for i in held}
     is_summed = match_pattern(found.parts[0], header[keys[2]]) and find_matches(found.parts[1], header)
     is_checked = ~is_control[samples.codes] & ((numbers != 0) | (not found.zero_is_missing))
     return Matrix(
