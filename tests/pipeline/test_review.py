@@ -46,6 +46,11 @@ def test_a_marker_that_holds_with_and_without_normalizing_raises_no_question():
     assert not any(review(draw_panel(seed, 96, [2.3, *[0.5] * 95], 0.5)).questions for seed in range(6))
 
 
+def test_a_strong_dilution_that_hides_a_marker_raises_no_question():
+    logs = [review(draw_panel(seed, 96, [0.1, *[1.1] * 95], 1.2)) for seed in range(4)]
+    assert [(log.questions, log.get_decisions("normalisation")[0].value) for log in logs] == [([], "pqn")] * 4
+
+
 def test_a_weak_dilution_of_a_targeted_panel_asks_or_gives_no_panel():
     logs = [review(draw_panel(seed, 25, [0.4] * 25, 0.6)) for seed in range(12)]
     assert 3 <= sum(bool(log.questions) for log in logs) <= 11

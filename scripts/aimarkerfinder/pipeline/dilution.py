@@ -18,6 +18,8 @@ from aimarkerfinder.stats.residualization import Residualizer
 from aimarkerfinder.utils.arrays import Float64Array
 
 MAX_MARKER_P_VALUE = 0.05
+# A factor that explains this much of the variance at a given outcome shows that the samples differ in dilution.
+MIN_EVIDENT_VARIANCE = 1 / 3
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,8 @@ def is_dilution_certain(training_set: TrainingSet, layer: Preprocessor) -> bool:
     feature_count = len(layer.feature_ids)
     if is_targeted_panel(feature_count, "other") or layer.common_factor.resembles_true_change(feature_count):
         return False
-    return feature_count > MAX_PANEL_FEATURES or not _creates_markers(training_set, layer)
+    is_evident = layer.common_factor.explained_variance >= MIN_EVIDENT_VARIANCE
+    return is_evident or feature_count > MAX_PANEL_FEATURES or not _creates_markers(training_set, layer)
 
 
 def depends_on_dilution(training_set: TrainingSet, layer: Preprocessor) -> bool:
