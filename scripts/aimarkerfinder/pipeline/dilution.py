@@ -92,11 +92,10 @@ def depends_on_dilution(training_set: TrainingSet, layer: Preprocessor) -> bool:
 
 
 def _creates_markers(training_set: TrainingSet, layer: Preprocessor) -> bool:
-    """Return whether `layer` has a signal after PQN, other than from features that are significant as measured too."""
+    """Return whether `layer` has a signal after PQN whose strongest feature is not significant as measured."""
     both = _scale_both_ways(training_set, layer, layer.feature_ids)
-    p_values = (_compute_p_values(data, training_set.settings.augment.pairing == "within") for data in both)
-    is_before, is_after = (values <= MAX_MARKER_P_VALUE / len(values) for values in p_values)
-    return not (is_after.any() and is_before[is_after].all()) and _has_signal(training_set, both[1])
+    before, after = (_compute_p_values(data, training_set.settings.augment.pairing == "within") for data in both)
+    return bool(before[after.argmin()] > MAX_MARKER_P_VALUE / len(before)) and _has_signal(training_set, both[1])
 
 
 def _has_signal(training_set: TrainingSet, data: ScaledData) -> bool:
