@@ -54,6 +54,15 @@ def test_a_single_feature_may_have_a_design_heading(files, name):
     assert read_cohort_table(files.save("cohort", format_cohort_table(dataset))).feature_ids == [name]
 
 
+def test_the_first_bad_line_is_named_beyond_the_first_block(tmp_path):
+    lines = ["sample\tclass\ta", "", *(f"s{row}\tx\t{row}" for row in range(40_000))]
+    lines[39_000] += "x"
+    lines[39_500] += "\t1"
+    (path := tmp_path / "cohort").write_text("\n".join(lines))
+    with pytest.raises(InputError, match="Line 39001 lacks a number"):
+        read_cohort_table(path)
+
+
 def test_a_gzipped_table_is_read_whatever_its_name(tmp_path):
     (path := tmp_path / "cohort.dat").write_bytes(gzip.compress(VALID.encode()))
     np.testing.assert_array_equal(read_cohort_table(path).values, [[1, 2], [np.nan, 4]])

@@ -9,7 +9,7 @@ import csv
 import io
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from math import inf
@@ -25,10 +25,11 @@ from aimarkerfinder.data.design import BATCH_COLUMN, COVARIATE_PREFIX, RUN_ORDER
 from aimarkerfinder.exceptions import InputError, prefix_errors
 from aimarkerfinder.io.description import Description
 from aimarkerfinder.io.readers.cells.limits import LIMITS, check_limits, check_table_size
+from aimarkerfinder.io.readers.cells.numbers import TEXT, NumberParser
 from aimarkerfinder.io.readers.cells.text import open_content
 from aimarkerfinder.io.tsv import format_tsv
 from aimarkerfinder.outcomes import CategoricalOutcome, ContinuousOutcome, SurvivalOutcome
-from aimarkerfinder.utils.arrays import Float64Array, round_to_digits
+from aimarkerfinder.utils.arrays import BLOCK_CELL_COUNT, Float64Array, round_to_digits
 
 SAMPLE_COLUMN, SUBJECT_COLUMN, LAYERS_COLUMN = "sample", "subject", "layers"
 LAYER_SEPARATOR = ":"
@@ -39,7 +40,6 @@ DESIGN_HEADING_PATTERN = re.compile(
 NOT_A_COHORT_TABLE = "this is not a cohort table; choose the one from prepare."
 # float32 preserves any number of 6 significant digits, and 9 digits identify any float32.
 FLOAT32_DIGIT_COUNTS = (6, 9)
-NUMBERS_DECODER = msgspec.json.Decoder(list[float | None])
 
 
 def format_cohort_table(dataset: Dataset) -> str:
@@ -163,29 +163,40 @@ def _parse_body(lines: Iterator[str], leading_count: int, feature_count: int) ->
     """Return the leading cells of each line, and the values. No cell holds a tab or a line break."""
     # The buffer grows in place, so that the table is never held twice.
     rows, buffer, dtype = list[list[str]](), bytearray(), choose_dtype(0)
-    for line_number, line in enumerate(lines, start=2):
-        if not line.strip():
-            continue
-        *leading, numbers = line.removesuffix("\n").split("\t", leading_count)
-        cells, values = _split_cells("\t".join(leading)), _parse_numbers(numbers)
-        if values is None or len(values) != feature_count or len(cells) != leading_count:
-            raise InputError(f"{NOT_A_COHORT_TABLE} Line {line_number} lacks a number or an empty cell per feature.")
-        rows.append(cells)
+    numbered_lines = ((number, line) for number, line in enumerate(lines, start=2) if not line.isspace())
+    while batch := dict(itertools.islice(numbered_lines, 1 + BLOCK_CELL_COUNT // (1 + feature_count))):
+        if not (parsed := _parse_lines(batch.values(), leading_count, feature_count)):
+            number = next(key for key, line in batch.items() if not _parse_lines([line], leading_count, feature_count))
+            raise InputError(f"{NOT_A_COHORT_TABLE} Line {number} lacks a number or an empty cell per feature.")
+        rows += parsed[0]
         if (required_dtype := choose_dtype(len(rows) * feature_count)) is not dtype:
             buffer, dtype = bytearray(np.frombuffer(buffer, dtype).astype(required_dtype).data), required_dtype
-        buffer += values.astype(dtype, copy=False).data
+        buffer += parsed[1].astype(dtype, copy=False).data
     return rows, np.frombuffer(buffer, dtype).reshape(len(rows), feature_count)
 
 
+def _parse_lines(
+    lines: Iterable[str], leading_count: int, feature_count: int
+) -> tuple[list[list[str]], Float64Array] | None:
+    """Return the leading cells of each of `lines`, and all their numbers; None if a line has other cells."""
+    rows, texts = [], []
+    for line in lines:
+        *leading, numbers = line.removesuffix("\n").split("\t", leading_count)
+        rows.append(_split_cells("\t".join(leading)))
+        texts.append(numbers)
+        if len(rows[-1]) != leading_count or numbers.count("\t") + 1 != feature_count:
+            return None
+    return None if (values := _parse_numbers("\t".join(texts))) is None else (rows, values)
+
+
 def _parse_numbers(text: str) -> Float64Array | None:
-    """Parse tab-separated numbers as a JSON array, with NaN for an empty cell. Return None for any other text."""
-    if "," in text:
-        return None
-    padded = f"\t{text}\t".replace("\t\t", "\tnull\t").replace("\t\t", "\tnull\t")
-    try:
-        return np.array(NUMBERS_DECODER.decode("[" + padded[1:-1].replace("\t", ",") + "]"), dtype=float)
-    except msgspec.DecodeError:
-        return None
+    """Parse tab-separated finite numbers, with NaN for an empty cell. Return None for any other text."""
+    # Imported here, so that the commands that read no cohort table need no Arrow.
+    from aimarkerfinder.io.readers.cells.bulk import Cells
+
+    cells = Cells.from_rows([text])
+    values = cells.parse_numbers(NumberParser([], "point"), np.zeros(len(cells.bounds), dtype=bool))
+    return None if "," in text or (values == TEXT).any() else values
 
 
 def _parse_outcome(columns: dict[str, list[str]]) -> Outcome:

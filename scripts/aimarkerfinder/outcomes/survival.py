@@ -47,7 +47,8 @@ class SurvivalOutcome(Outcome):
     @cached_property
     def levels(self) -> IntArray:
         """The dense rank of each pair of time and event."""
-        return np.unique(np.column_stack([self.times, self.events]), axis=0, return_inverse=True)[1].ravel()
+        time_ranks = np.unique(self.times, return_inverse=True)[1]
+        return np.unique(2 * time_ranks + self.events, return_inverse=True)[1]
 
     def compute_cumulative_hazard(
         self, log_hazards: Float64Array, weights: Float64Array
