@@ -137,7 +137,8 @@ class Dataset:
 
     def find_columns(self, feature_ids: Iterable[str]) -> IntArray:
         """Return the column indices of those of `feature_ids` that this dataset has."""
-        return self.get_columns([name for name in feature_ids if name in self._feature_indices])
+        indices = self._feature_indices
+        return np.array([indices[name] for name in feature_ids if name in indices], dtype=np.int64)
 
     def take_samples(self, rows: IntArray) -> "Dataset":
         """Return the samples at the indices `rows`."""

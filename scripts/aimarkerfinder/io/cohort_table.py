@@ -190,7 +190,7 @@ def _parse_lines(
 
 
 def _parse_numbers(text: str) -> Float64Array | None:
-    """Parse tab-separated finite numbers, with NaN for an empty cell. Return None for any other text."""
+    """Parse tab-separated finite numbers, with NaN for a missing value. Return None for any other text."""
     # Imported here, so that the commands that read no cohort table need no Arrow.
     from aimarkerfinder.io.readers.cells.bulk import Cells
 

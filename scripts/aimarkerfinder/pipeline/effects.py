@@ -62,9 +62,8 @@ class FeatureEffects:
 
     def _add_amounts(self, dataset: Dataset, is_logged: BoolArray) -> BoolArray:
         """Return the flags `is_logged` of the features of `dataset`, with those of `_amount_layers` set."""
-        return (
-            is_logged | np.array([name in self._amount_layers for name in dataset.layer_names])[dataset.layer_indices]
-        )
+        is_amount = np.array([name in self._amount_layers for name in dataset.layer_names])
+        return is_logged | is_amount[dataset.layer_indices]
 
     @limit_threads(1)
     def describe_candidates(self, panel: Panel) -> dict[str, Evidence]:

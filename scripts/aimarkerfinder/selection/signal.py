@@ -132,18 +132,17 @@ def _iter_blocks(
     for columns, adjuster in iter_column_sets(data, whole.within_subjects):
         is_complete = fill_indices[columns] < 0
         complete, imputed = columns[is_complete], columns[~is_complete]
-        if len(complete) and features:
-            forms = features.group_forms[adjuster]
-            yield create_block(
-                complete, adjuster, [FeatureForms(*(form[:, is_complete] for form in forms)) if len(imputed) else forms]
-            )
-        elif len(complete):
-            yield create_block(complete, adjuster, [_compute_forms(data.values, ColumnSet(complete, adjuster))])
+        if len(complete):
+            if features is None:
+                forms = _compute_forms(data.values, ColumnSet(complete, adjuster))
+            else:
+                forms = features.group_forms[adjuster]
+                forms = FeatureForms(*(form[:, is_complete] for form in forms)) if len(imputed) else forms
+            yield create_block(complete, adjuster, [forms])
         if len(imputed):
-            cells = ColumnSet(fill_indices[imputed], adjuster)
-            yield create_block(
-                imputed, adjuster, [_compute_forms(fill, cells) for fill in (data.low_fill, data.median_fill)]
-            )
+            column_set = ColumnSet(fill_indices[imputed], adjuster)
+            fills = [_compute_forms(values, column_set) for values in (data.low_fill, data.median_fill)]
+            yield create_block(imputed, adjuster, fills)
 
 
 def _compute_forms(values: Any, column_set: ColumnSet) -> FeatureForms:

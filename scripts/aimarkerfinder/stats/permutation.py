@@ -190,9 +190,10 @@ def _match_by_rank(structure: SampleStructure, keys: Float64Array, scores: Float
 
 
 def _scale(targets: Float32Array, residualizer: Residualizer, group_count: int) -> Float32Array:
-    """Scale orthonormal `targets` (rank, permutation_count, row_count) in place, to make squared products partial R².
+    """Scale orthonormal `targets` (rank, permutation_count, row_count) so that squared products give partial R².
 
-    The R² is multiplied by row_count / `group_count`, which makes layers of different sizes comparable.
+    The R² is multiplied by row_count / `group_count`, which makes layers of different sizes comparable. `targets` is
+    changed in place.
     """
     confounded = ((targets @ residualizer.basis.astype(np.float32)) ** 2).sum(axis=(0, 2)) / len(targets)
     targets /= np.sqrt(group_count * (1 - confounded.clip(max=MAX_CONFOUNDING_R2)))[:, None]
