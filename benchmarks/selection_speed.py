@@ -1,6 +1,6 @@
 """The CPU time of `MarkerSelector.fit` beside cv.glmnet's on the public cohorts, and its growth with the table.
 
-OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 python benchmarks/selection_speed.py DIRECTORY
+OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 python benchmarks/selection_speed.py DIRECTORY [TASK ...]
 
 Ours gets the raw training rows of each cohort's first fold; glmnet gets them already logged and standardized.
 """
@@ -24,10 +24,10 @@ BASE_SHAPE = {"samples": 300, "features": 2000, "classes": 3, "layers": 2}
 REPEAT_COUNT = 3
 
 
-def compare_with_glmnet(directory: Path) -> pd.DataFrame:
+def compare_with_glmnet(directory: Path, tasks: list[str]) -> pd.DataFrame:
     """Return the geometric means of the median seconds and of their ratio, by type of outcome."""
     rows = []
-    for task in ("classification", "regression", "survival"):
+    for task in tasks:
         for _, (split, *_) in iter_cohorts(directory, task):
             training = split.values[~split.is_test], split.outcome[~split.is_test], split.subjects[~split.is_test]
             fit = partial(MarkerSelector().fit, *training)
@@ -60,4 +60,4 @@ if __name__ == "__main__":
     print(f"{BASE_SHAPE}: {base_cost.round(2).to_dict()}; relative cost of ten times as many")
     costs = {name: measure_cost(**BASE_SHAPE | {name: 10 * count}) / base_cost for name, count in BASE_SHAPE.items()}
     print(pd.DataFrame(costs).round(1), flush=True)
-    print(compare_with_glmnet(Path(sys.argv[1])).round(3))
+    print(compare_with_glmnet(Path(sys.argv[1]), sys.argv[2:] or ["classification", "regression", "survival"]).round(3))
