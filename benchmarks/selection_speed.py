@@ -2,7 +2,8 @@
 
 OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 python benchmarks/selection_speed.py DIRECTORY [TASK ...]
 
-Ours gets the raw training rows of each cohort's first fold; glmnet gets them already logged and standardized.
+Ours gets the raw training rows of each cohort's first fold; glmnet gets them already logged and standardized. A
+question about dilution is answered with PQN.
 """
 
 import sys
@@ -18,6 +19,7 @@ from cohort_splits import iter_cohorts
 from peers import fit_glmnet, standardize_split
 
 from aimarkerfinder import MarkerSelector
+from aimarkerfinder.data.decisions import OpenQuestionsError
 from aimarkerfinder.simulation import simulate
 
 BASE_SHAPE = {"samples": 300, "features": 2000, "classes": 3, "layers": 2}
@@ -31,6 +33,10 @@ def compare_with_glmnet(directory: Path, tasks: list[str]) -> pd.DataFrame:
         for _, (split, *_) in iter_cohorts(directory, task):
             training = split.values[~split.is_test], split.outcome[~split.is_test], split.subjects[~split.is_test]
             fit = partial(MarkerSelector().fit, *training)
+            try:
+                fit()
+            except OpenQuestionsError:
+                fit = partial(MarkerSelector(settings={"normalise": "pqn"}).fit, *training)
             ours = np.median(timeit.repeat(fit, timer=time.process_time, repeat=REPEAT_COUNT, number=1))
             fits = fit_glmnet([split] * REPEAT_COUNT, [standardize_split(split)] * REPEAT_COUNT)["glmnet"]
             glmnet = np.median([item.seconds for item in fits])
