@@ -54,12 +54,16 @@ def test_a_single_feature_may_have_a_design_heading(files, name):
     assert read_cohort_table(files.save("cohort", format_cohort_table(dataset))).feature_ids == [name]
 
 
-def test_the_first_bad_line_is_named_beyond_the_first_block(tmp_path):
-    lines = ["sample\tclass\ta", "", *(f"s{row}\tx\t{row}" for row in range(40_000))]
-    lines[39_000] += "x"
-    lines[39_500] += "\t1"
-    (path := tmp_path / "cohort").write_text("\n".join(lines))
-    with pytest.raises(InputError, match="Line 39001 lacks a number"):
+def test_a_table_of_over_a_million_cells_is_restored_and_its_first_bad_line_is_named(tmp_path):
+    values = np.random.default_rng(0).lognormal(0, 20, (60, 20_000))
+    values[:, ::7] = np.nan
+    sample_ids, feature_ids = ([f"n{index}" for index in range(count)] for count in values.shape)
+    dataset = Dataset(values, sample_ids, feature_ids, CategoricalOutcome(list("xy" * 30)))
+    (path := tmp_path / "cohort").write_text(format_cohort_table(dataset))
+    np.testing.assert_array_equal(read_cohort_table(path).values, values)
+    lines = path.read_text().splitlines()
+    path.write_text("\n".join([*lines[:58], lines[58] + "x", lines[59] + "x"]))
+    with pytest.raises(InputError, match="Line 59 lacks a number"):
         read_cohort_table(path)
 
 

@@ -40,6 +40,8 @@ DESIGN_HEADING_PATTERN = re.compile(
 NOT_A_COHORT_TABLE = "this is not a cohort table; choose the one from prepare."
 # float32 preserves any number of 6 significant digits, and 9 digits identify any float32.
 FLOAT32_DIGIT_COUNTS = (6, 9)
+# Parsing this many cells in Python takes as long as importing Arrow, which parses the rest.
+MIN_ARROW_CELL_COUNT = 1_000_000
 
 
 def format_cohort_table(dataset: Dataset) -> str:
@@ -165,7 +167,8 @@ def _parse_body(lines: Iterator[str], leading_count: int, feature_count: int) ->
     rows, buffer, dtype = list[list[str]](), bytearray(), choose_dtype(0)
     numbered_lines = ((number, line) for number, line in enumerate(lines, start=2) if not line.isspace())
     while batch := dict(itertools.islice(numbered_lines, 1 + BLOCK_CELL_COUNT // (1 + feature_count))):
-        if not (parsed := _parse_lines(batch.values(), leading_count, feature_count)):
+        uses_arrow = len(rows) * feature_count >= MIN_ARROW_CELL_COUNT
+        if not (parsed := _parse_lines(batch.values(), leading_count, feature_count, uses_arrow)):
             number = next(key for key, line in batch.items() if not _parse_lines([line], leading_count, feature_count))
             raise InputError(f"{NOT_A_COHORT_TABLE} Line {number} lacks a number or an empty cell per feature.")
         rows += parsed[0]
@@ -176,7 +179,7 @@ def _parse_body(lines: Iterator[str], leading_count: int, feature_count: int) ->
 
 
 def _parse_lines(
-    lines: Iterable[str], leading_count: int, feature_count: int
+    lines: Iterable[str], leading_count: int, feature_count: int, uses_arrow: bool = False
 ) -> tuple[list[list[str]], Float64Array] | None:
     """Return the leading cells of each of `lines`, and all their numbers; None if a line has other cells."""
     rows, texts = [], []
@@ -186,16 +189,19 @@ def _parse_lines(
         texts.append(numbers)
         if len(rows[-1]) != leading_count or numbers.count("\t") + 1 != feature_count:
             return None
-    return None if (values := _parse_numbers("\t".join(texts))) is None else (rows, values)
+    return None if (values := _parse_numbers("\t".join(texts), uses_arrow)) is None else (rows, values)
 
 
-def _parse_numbers(text: str) -> Float64Array | None:
+def _parse_numbers(text: str, uses_arrow: bool = False) -> Float64Array | None:
     """Parse tab-separated finite numbers, with NaN for a missing value. Return None for any other text."""
-    # Imported here, so that the commands that read no cohort table need no Arrow.
-    from aimarkerfinder.io.readers.cells.bulk import Cells
+    parser = NumberParser([], "point")
+    if uses_arrow:
+        from aimarkerfinder.io.readers.cells.bulk import Cells
 
-    cells = Cells.from_rows([text])
-    values = cells.parse_numbers(NumberParser([], "point"), np.zeros(len(cells.bounds), dtype=bool))
+        cells = Cells.from_rows([text])
+        values = cells.parse_numbers(parser, np.zeros(len(cells.bounds), dtype=bool))
+    else:
+        values = parser.parse_cells([text])
     return None if "," in text or (values == TEXT).any() else values
 
 
