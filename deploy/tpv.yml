@@ -8,7 +8,8 @@ tools:
     mem: 2
     gpus: 0
   (.*/)?aimarkerfinder_.*:
-    # One worker needs at most 1.5 GB and 12 bytes per cell (measured), and each further worker 0.6 to 1.6 GB (estimated).
+    # Measured: a job needs at most 2 GB and 12 bytes per cell, and a further worker 0.4 GB on a wide table. On a tall
+    # one it needs up to 1.6 GB, by the estimate with which the job chooses its number of workers.
     # A cell takes at least 2 bytes of text, and is assumed to take 0.5 bytes in a compressed or sparse file.
     mem: |
       extensions = {item.dataset.extension for item in job.input_datasets if item.dataset}
