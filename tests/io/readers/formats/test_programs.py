@@ -208,6 +208,21 @@ def test_a_count_file_is_one_sample_named_after_the_file(tmp_path, content):
     assert (matrix.sample_ids, matrix.feature_ids, matrix.values.tolist()) == ([""], ["g1", "g2"], [[40, 0]])
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        "g1\t1e+05\ng2\t7\n",
+        "g1\t100000\t\ng2\t7\t\n",
+        "Counts of March\t\n# by lab\ng1\t100000\ng2\t7\n",
+        "g1\t1.0E+05\ng2\t7\ng3\tNA\n",
+    ],
+    ids=["exponent", "trailing separator", "title", "missing value"],
+)
+def test_a_list_without_a_header_keeps_its_first_gene(tmp_path, content):
+    matrix, _ = load_matrix(tmp_path, content)
+    assert (matrix.feature_ids[:2], matrix.values[0, :2].tolist()) == (["g1", "g2"], [100000, 7])
+
+
 def test_a_metaphlan_profile_is_one_sample(tmp_path):
     lines = [
         "#mpa_v30",

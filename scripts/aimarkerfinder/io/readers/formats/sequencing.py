@@ -1,14 +1,13 @@
 """Gene counts and abundances from RNA sequencing."""
 
 import itertools
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 
 from aimarkerfinder.io.readers.cells.rows import Row
 from aimarkerfinder.io.readers.formats.base import PLAIN, Format, Section
 from aimarkerfinder.io.readers.formats.registry import recognize_format
-from aimarkerfinder.io.readers.headings import ID_PATTERN, match_pattern
+from aimarkerfinder.io.readers.headings import ID_PATTERN, is_number, is_word, match_pattern
 from aimarkerfinder.utils.arrays import Float64Array
 
 STAR_HEADER = ("gene_id", "unstranded", "stranded_first", "stranded_second")
@@ -35,12 +34,12 @@ class Htseq(Format):
 
     def extract_table(self, preview: list[list[str]], rows: Iterator[Row]) -> Section | None:
         """Add a header. The ids decide between genes and clades."""
-        is_regular = len({len(cells) for cells in preview}) == 1 and len(preview[0]) > 1
+        width = "\t".join(preview[0]).rstrip().count("\t") + 1
+        is_regular = width > 1 and all(len(cells) >= width and not any(cells[width:]) for cells in preview)
         if not is_regular or match_pattern(f"{ID_PATTERN}|#.*|", preview[0][0]):
             return None
-        *names, numbers = zip(*preview, strict=True)
-        is_numeric = [all(re.fullmatch(r"[\d.]+(e-?\d+)?", cell) for cell in cells) for cells in (*names[1:], numbers)]
-        if any(is_numeric[:-1]) or not is_numeric[-1]:
+        *names, numbers = zip(*(cells[:width] for cells in preview), strict=True)
+        if any(map(is_word, numbers)) or any(all(map(is_number, cells)) for cells in names[1:]):
             return None
         header = ["gene_id", *(f"attribute {index}" for index in range(1, len(names))), "count"]
         found = recognize_format(header, names[0])

@@ -72,13 +72,17 @@ def find_table(all_rows: Iterable[Row], is_sheet: bool = False) -> Table:
     first_rows, rows, _ = _read_ahead(iter(all_rows))
     if not (previews := [_preview_row(row) for row in first_rows[:PREVIEW_ROW_COUNT]]):
         raise InputError("the file is empty. Export the table again.")
-    sections = (entry.extract_table(previews, rows) for entry in collect_entries("FORMATS") if not is_sheet)
-    if section := next(filter(None, sections), None):
-        found, above, rows = section
-        header_row = next(rows)
+    index, entries = _find_header_index(previews), [] if is_sheet else collect_entries("FORMATS")
+    above, found = first_rows[:index], _recognize_header(split_row(first_rows[index]), first_rows[index + 1 :])
+    # A file without a header may have a title too.
+    for start in dict.fromkeys([0, 0 if any(any(cells[1:]) for cells in previews[:index]) else index]):
+        remaining = itertools.islice(rows, start, None)
+        if section := next(filter(None, (entry.extract_table(previews[start:], remaining) for entry in entries)), None):
+            found, above, rows = section
+            break
     else:
-        *above, header_row = itertools.islice(rows, _find_header_index(previews) + 1)
-        found = _recognize_header(split_row(header_row), first_rows[len(above) + 1 :])
+        rows = itertools.islice(rows, index, None)
+    header_row = next(rows)
     check_limits(features=header_row[1].count("\t"))
     header = split_row(header_row)
     header[0] = re.sub(r"^#+ ", "", header[0])
