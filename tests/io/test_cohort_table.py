@@ -102,6 +102,7 @@ def test_the_description_restores_the_provenance_of_its_own_table(files):
         VALID.replace("\tb\n", "\ta\n").encode(),
         VALID.replace("\ty\t", "\t\t").encode(),
         VALID.replace("class", "outcome").encode(),
+        b"sample\toutcome\tm\na\tNA\t1\nb\t2.5\t2\n",
         b"sample\tclass\ns1\tx\n",
         b"sample\ttime\tevent\ta\ns1\t3\t2\t1\n",
     ],

@@ -209,7 +209,7 @@ def _parse_outcome(columns: dict[str, list[str]]) -> Outcome:
     if "class" in columns:
         return CategoricalOutcome(columns["class"])
     values = _parse_numbers("\t".join(columns.get("outcome") or columns["time"]))
-    if values is None or not set(columns.get("event", ())) <= {"0", "1"}:
+    if values is None or np.isnan(values).any() or not set(columns.get("event", ())) <= {"0", "1"}:
         raise InputError(f"{NOT_A_COHORT_TABLE} Its outcome is not numeric, or an event is not 1 or 0.")
     if "outcome" in columns:
         return ContinuousOutcome(values)
