@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from aimarkerfinder.pipeline.training_set import TrainingSet
-from aimarkerfinder.preprocessing.common_factor import MAX_PANEL_FEATURES
+from aimarkerfinder.preprocessing.common_factor import MAX_LAGGING_Z, MAX_PANEL_FEATURES
 from aimarkerfinder.preprocessing.data_kinds import detect_count_log_base, subsample_columns
 from aimarkerfinder.preprocessing.fitting import is_targeted_panel
 from aimarkerfinder.preprocessing.preprocessor import Preprocessor
@@ -78,7 +78,9 @@ def is_dilution_certain(training_set: TrainingSet, layer: Preprocessor) -> bool:
     feature_count = len(layer.feature_ids)
     if is_targeted_panel(feature_count, "other") or layer.common_factor.resembles_true_change(feature_count):
         return False
-    is_evident = layer.common_factor.explained_variance >= MIN_EVIDENT_VARIANCE
+    # Beside a factor of this strength, unchanged features would have shown as lagging.
+    is_evident = layer.common_factor.median_z >= -MAX_LAGGING_Z
+    is_evident |= layer.common_factor.explained_variance >= MIN_EVIDENT_VARIANCE
     return is_evident or feature_count > MAX_PANEL_FEATURES or not _creates_markers(training_set, layer)
 
 
