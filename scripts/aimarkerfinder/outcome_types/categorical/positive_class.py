@@ -34,6 +34,8 @@ CONDITION_PATTERN = re.compile(
     r"|cases?|disease\w*|obese|malignan\w*|metasta\w*|relaps\w*|recurr\w*|progress\w*|severe|sep[st]i[sc]|allerg\w*"
     r"|asthma\w*|hypertensi\w*|exposed|carriers?|events?|treated|affected|symptomatic"
 )
+# A class name in upper case of up to this length, such as AD or T2D, names a condition too.
+MAX_ABBREVIATION_LENGTH = 5
 # These affixes state that what another class names is absent.
 ABSENCE_PREFIXES, ABSENCE_SUFFIXES = ("non", "no", "not", "without"), ("free", "neg", "negative", "absent")
 # These negate a condition (asymptomatic) as often as a favourable state (unfit), so that they settle nothing.
@@ -83,8 +85,9 @@ def score_as_control(name: str, names: list[str]) -> int:
         return -1
     key, other_keys = _remove_separators(name), {_remove_separators(other) for other in names if other != name}
     negated = set(map(key.removeprefix, ABSENCE_PREFIXES)) & other_keys - {key}
-    # An abbreviation such as AD or T2D names a condition.
-    abbreviations = {_remove_separators(other) for other in names if other.isupper() and len(other) <= 5}
+    abbreviations = {
+        _remove_separators(other) for other in names if other.isupper() and len(other) <= MAX_ABBREVIATION_LENGTH
+    }
     if negated & abbreviations or any(map(CONDITION_PATTERN.fullmatch, negated)):
         return len(CONTROL_PATTERNS) + 1
     stems = set(map(key.removesuffix, ABSENCE_SUFFIXES)) - {key}

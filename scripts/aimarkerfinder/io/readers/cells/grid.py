@@ -80,8 +80,9 @@ class Grid:
         for row in range(len(self.lines)) if 2 * len(columns) > is_numeric.sum() else ():
             text_columns = columns[self.values[row, columns] == TEXT].tolist()
             # A row with a fraction, or with a number in an unknown notation, is data whose text must be reported.
-            if 2 * len(text_columns) > is_numeric.sum() and is_integer_valued(self.values[row, is_numeric]):
-                rows += [] if any(map(is_number, self.get_row(row, text_columns))) else [row]
+            is_text = 2 * len(text_columns) > is_numeric.sum() and is_integer_valued(self.values[row, is_numeric])
+            if is_text and not any(map(is_number, self.get_row(row, text_columns))):
+                rows.append(row)
         return rows
 
     @cached_property

@@ -28,7 +28,7 @@ class Format:
     ----------
     signature, header, first_cell
         The format applies if those that it has all match: each of `signature` a heading, `header` the headings joined
-        by tabs, and `first_cell` the start of one of the first rows.
+        by tabs, and `first_cell` the first cell of one of the first rows.
     shape
         `columns` or `rows` for a wide table, by where its samples are; `long` for a row per sample and feature.
     worksheets, feature_ids, sample_ids, values

@@ -118,7 +118,12 @@ FORMATS = (
         name="Metabolon data tables",
         signature=("PARENT_SAMPLE_NAME", r"X?\d+"),
         shape="rows",
-        worksheets=("Batch-normalized Data", "Peak Area Data", ".*Imputed.*|.*-normalized Data", "Log Transformed.*"),
+        worksheets=(
+            "Batch-normalized Data",
+            "Peak Area Data",
+            ".*Imputed.*|.*-normalized Data",
+            "Log Transformed Data",
+        ),
         sample_ids=("PARENT_SAMPLE_NAME",),
     ),
     MetaboLights(

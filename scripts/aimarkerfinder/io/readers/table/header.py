@@ -75,7 +75,8 @@ def find_table(all_rows: Iterable[Row], is_sheet: bool = False) -> Table:
     index, entries = _find_header_index(previews), [] if is_sheet else collect_entries("FORMATS")
     above, found = first_rows[:index], _recognize_header(split_row(first_rows[index]), first_rows[index + 1 :])
     # A file without a header may have a title too.
-    for start in dict.fromkeys([0, 0 if any(any(cells[1:]) for cells in previews[:index]) else index]):
+    has_only_titles = index > 0 and not any(any(cells[1:]) for cells in previews[:index])
+    for start in (0, index) if has_only_titles else (0,):
         remaining = itertools.islice(rows, start, None)
         if section := next(filter(None, (entry.extract_table(previews[start:], remaining) for entry in entries)), None):
             found, above, rows = section
